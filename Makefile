@@ -24,7 +24,7 @@ endif
 COMMA := ,
 PYTHON := .venv/bin/python
 CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
-STRICT := -DMIDSPAN_TESTS=ON -DMIDSPAN_WERROR=ON -DMIDSPAN_QUICK_SWEEPS=ON
+STRICT := -DMIDSPAN_TESTS=ON -DMIDSPAN_WERROR=ON -DMIDSPAN_QUICK_SWEEPS=ON -DMIDSPAN_ASSERTIONS=ON
 CLANG := -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
 C_FILES = $(shell find include src cli cann python tests bench examples \
     -name '*.[ch]' -o -name '*.cpp' -o -name '*.inc')

@@ -7,6 +7,11 @@ foreach(isa IN LISTS MIDSPAN_ISAS)
   target_compile_definitions(midspan_private_headers INTERFACE MS_HAVE_${upper})
 endforeach()
 
+option(MIDSPAN_ASSERTIONS "For tests: check the preconditions of kernels and engines" OFF)
+if(MIDSPAN_ASSERTIONS)
+  target_compile_definitions(midspan_private_headers INTERFACE MS_ASSERTIONS)
+endif()
+
 # Every object, with its internal symbols still reachable: tests link this.
 add_library(midspan_internal STATIC
   base/dtype.c base/status.c base/view.c

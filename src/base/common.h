@@ -24,6 +24,18 @@
 #define MS_UNROLL _Pragma("GCC unroll 64")
 #endif
 
+/* A precondition. Test builds check it; the released library never aborts. */
+#ifdef MS_ASSERTIONS
+#include <stdio.h>
+#include <stdlib.h>
+#define MS_ASSERT(condition)                                                                       \
+    ((condition)                                                                                   \
+         ? (void)0                                                                                 \
+         : ((void)fprintf(stderr, "%s:%d: not %s\n", __FILE__, __LINE__, #condition), abort()))
+#else
+#define MS_ASSERT(condition) ((void)sizeof(!(condition)))
+#endif
+
 #define MS_PASTE_(a, b) a##_##b
 #define MS_PASTE(a, b) MS_PASTE_(a, b)
 

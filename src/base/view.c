@@ -22,8 +22,8 @@ static midspan_status check_header(const char *name, const midspan_tensor *tenso
     if (!tensor)
         return MS_FAIL(MIDSPAN_ERROR_NULL, "%s is null; it must point to a tensor", name);
     if (midspan_dtype_size(tensor->dtype) == 0)
-        return MS_FAIL(MIDSPAN_ERROR_TYPE, "%s.dtype is %d; it must be a midspan_dtype, %d to %d",
-                       name, (int)tensor->dtype, MIDSPAN_FLOAT16, MIDSPAN_UINT64);
+        return MS_FAIL(MIDSPAN_ERROR_TYPE, "%s.dtype is %d; it must be a midspan_dtype", name,
+                       (int)tensor->dtype);
     if (tensor->rank < 0 || tensor->rank > MIDSPAN_MAX_RANK)
         return MS_FAIL(MIDSPAN_ERROR_SHAPE, "%s.rank is %d; it must be 0 to %d", name, tensor->rank,
                        MIDSPAN_MAX_RANK);

@@ -7,7 +7,8 @@
 
 /* A column takes up to a microsecond here, far more than tasks are sized for. */
 static bool goes_on(const ms_points *x, int64_t column) {
-    return column < x->columns && (column % 1024 != 0 || !ms_cancelled());
+    return column < x->columns &&
+           (column % 1024 != 0 || !ms_cancelled((ms_cancel){ms_cancelled_here, NULL}));
 }
 
 static long double signed_difference(const ms_points *x, int64_t i, int64_t j, int64_t column) {

@@ -167,7 +167,7 @@ static void region_task(void *context, int64_t task, int worker) {
         return;
     for (region.j_begin = begin; region.j_begin < end; region.j_begin = region.j_end) {
         /* Subnormal values can make a span a hundred times slower than planned. */
-        if (region.j_begin > begin && ms_cancelled())
+        if (region.j_begin > begin && ms_cancelled((ms_cancel){ms_cancelled_here, NULL}))
             return;
         region.j_end = ms_min(region.j_begin + layout->region_panels, end);
         const int64_t count =

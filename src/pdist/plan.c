@@ -57,7 +57,9 @@ void ms_pdist_run(const ms_pdist_plan *plan, const ms_pdist_job *job, char *work
     const int threads = team->threads;
     team->threads = plan->base.threads;
     if (out->start == out->stop || job->x.columns == 0)
-        for (int64_t entry = 0; entry < out->stop - out->start && !ms_cancelled_at(entry, 1 << 16);
+        for (int64_t entry = 0;
+             entry < out->stop - out->start &&
+             !ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL}, entry, 1 << 16);
              entry++)
             ms_store_real(out->data + entry * out->stride, out->dtype, 0);
     else if (plan->regime == MS_PDIST_FEW_ROWS)

@@ -206,7 +206,23 @@ static void report(ms_team *team, int64_t done, int64_t count) {
     team->last_report_ns = now_ns();
 }
 
-bool ms_cancelled(void) {
+static bool ask_callback(void *context) {
+    ms_team *team = context;
+    report(team, 0, 1);
+    return team->cancelled;
+}
+
+static bool ask_pool(void *context) {
+    (void)context;
+    return atomic_load(&pool.cancelled);
+}
+
+ms_cancel ms_team_cancel(ms_team *team, int worker) {
+    return team->progress ? (ms_cancel){worker ? ask_pool : ask_callback, team} : team->outer;
+}
+
+bool ms_cancelled_here(void *unused) {
+    (void)unused;
     void *watcher = can_watch ? pthread_getspecific(watched) : NULL;
     if (!watcher)
         return false;

@@ -4,7 +4,7 @@
 
 #include <midspan/midspan.h>
 
-#include "base/common.h"
+#include "base/cancel.h"
 
 /* One call's share of the pool. Only the calling thread touches it. */
 typedef struct ms_team {
@@ -16,6 +16,7 @@ typedef struct ms_team {
     double reported;
     int64_t last_report_ns;
     bool cancelled;
+    ms_cancel outer; /* for a team of one inside another call's task: that task's */
 } ms_team;
 
 /* `worker` is below the team's thread count, and no two running tasks share one. A task should
@@ -35,15 +36,10 @@ MS_INLINE void ms_team_stage(ms_team *team, double start, double end) {
 /* Makes `team`, or none, the one that ms_cancelled() serves on this thread. */
 void ms_team_watch(ms_team *team);
 
-/* For a loop that the data or the shape can make long, in a task or outside one. It reports
- * progress if that is due, which costs a reading of the clock. Once it is true, the call's results
- * are dropped, and the loop should end with any value. */
-bool ms_cancelled(void);
+bool ms_cancelled_here(void *unused);
 
-/* The same, asked at the last of every `period` steps. */
-MS_INLINE bool ms_cancelled_at(int64_t step, int64_t period) {
-    return MS_UNLIKELY(step % period == period - 1) && ms_cancelled();
-}
+/* What a worker's long loops ask. Outside a task, the calling thread is worker 0. */
+ms_cancel ms_team_cancel(ms_team *team, int worker);
 
 /* Starts the workers for a team of this size ahead of need, as starting one allocates. */
 void ms_pool_prepare(int threads);

@@ -51,7 +51,7 @@ static void request_slab(const ms_select_plan *plan, const char *x, ms_paging pa
         const ms_tile last = ms_tile_at(plan, end - 1);
         const int64_t low = ms_tile_at(plan, first).start.x;
         const int64_t high = last.start.x + (last.slices - 1) * last.step.x + plan->item_size;
-        for (int64_t position = from; position < to && !ms_cancelled(); position++) {
+        for (int64_t position = from; position < to && !ms_cancelled(paging.cancel); position++) {
             const char *frame = x + ms_offset_of(&plan->layout.reduced, position);
             request(frame + low, frame + high, page);
         }
@@ -59,14 +59,14 @@ static void request_slab(const ms_select_plan *plan, const char *x, ms_paging pa
     }
 }
 
-ms_paging ms_start_paging(const ms_select_plan *plan, const char *x) {
+ms_paging ms_start_paging(const ms_select_plan *plan, const char *x, ms_cancel cancel) {
     const ms_paging none = {0};
     const int64_t length = plan->question.length;
     if (plan->layout.slices * length < SMALLEST_STACK / plan->item_size)
         return none;
     const ms_axes *kept = &plan->layout.kept;
     const int64_t pitch = llabs(ms_innermost(&plan->layout.reduced)->step.x);
-    ms_paging paging = {.frame_tiles = 1};
+    ms_paging paging = {.frame_tiles = 1, .cancel = cancel};
     int64_t frame_bytes = 0;
     for (int a = kept->count - 1; a >= 0; a--) {
         const ms_axis *axis = &kept->axis[a];

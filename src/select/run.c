@@ -86,8 +86,10 @@ static void run_empty(const ms_select_job *job) {
 static void tiles_task(void *context, int64_t task, int worker) {
     const ms_select_job *job = context;
     const ms_select_plan *plan = job->plan;
-    if (job->paging.slab_tiles)
-        ms_page_ahead(plan, job->x, job->paging, task * plan->tiles_per_task,
+    ms_paging paging = job->paging;
+    paging.cancel = ms_team_cancel(job->team, worker);
+    if (paging.slab_tiles)
+        ms_page_ahead(plan, job->x, paging, task * plan->tiles_per_task,
                       (task + 1) * plan->tiles_per_task);
     if (plan->regime == MS_SELECT_LANES)
         ms_select_lanes_task(context, task, worker);
@@ -101,12 +103,13 @@ void ms_run_select(const midspan_plan *plan, const ms_call *call, char *workspac
                          .values = (char *)call->buffers[1].data,
                          .indices = (char *)call->buffers[2].data};
     job.workspace = workspace;
+    job.team = team;
     const ms_select_regime regime = job.plan->regime;
     if (regime == MS_SELECT_EMPTY) {
         run_empty(&job);
         return;
     }
-    job.paging = ms_start_paging(job.plan, job.x);
+    job.paging = ms_start_paging(job.plan, job.x, ms_team_cancel(team, 0));
     if (regime == MS_SELECT_STREAM)
         ms_select_stream(&job, team);
     else

@@ -12,6 +12,7 @@ typedef struct ms_select_job {
     char *values;
     char *indices;
     char *workspace;
+    ms_team *team;
     ms_paging paging;
 } ms_select_job;
 

@@ -124,12 +124,8 @@ static midspan_status check_length(int64_t *length, const ms_view *x, uint64_t r
 }
 
 static ms_key_format key_format(const ms_view *x) {
-    static const int64_t infinities[MIDSPAN_UINT64 + 1] = {[MIDSPAN_FLOAT16] = 0x7C00,
-                                                           [MIDSPAN_BFLOAT16] = 0x7F80,
-                                                           [MIDSPAN_FLOAT32] = 0x7F800000,
-                                                           [MIDSPAN_FLOAT64] = 0x7FF0000000000000};
     const int64_t flip = ms_dtype_is_unsigned(x->dtype) ? ~ms_largest_key(x->item_size) : 0;
-    return (ms_key_format){infinities[x->dtype], flip, x->swapped};
+    return (ms_key_format){ms_traits_of(x->dtype)->infinity, flip, x->swapped};
 }
 
 midspan_status ms_plan_select(ms_select_plan *plan, const midspan_tensor *x, const int64_t *k,

@@ -36,6 +36,7 @@ typedef struct block {
     int64_t end; /* of the chunk */
     bool has_nan;
     char *keys;
+    ms_cancel cancel;
 } block;
 
 static inline block before_first_block(const batch *run, const piece *part, int worker) {
@@ -43,13 +44,14 @@ static inline block before_first_block(const batch *run, const piece *part, int 
     const int64_t start = part->number * plan->stream.chunk;
     return (block){.start = start,
                    .end = start + ms_min(plan->stream.chunk, plan->question.length - start),
-                   .keys = ms_worker_scratch(run->job, worker)};
+                   .keys = ms_worker_scratch(run->job, worker),
+                   .cancel = ms_team_cancel(run->job->team, worker)};
 }
 
 static inline bool next_block(const ms_select_plan *plan, block *next) {
     next->start += next->count;
     next->count = ms_min(plan->stream.block, next->end - next->start);
-    return next->count > 0 && !ms_cancelled();
+    return next->count > 0 && !ms_cancelled(next->cancel);
 }
 
 static inline void load_block(const ms_select_plan *plan, const piece *part, block *next) {

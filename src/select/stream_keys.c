@@ -11,14 +11,13 @@ static ms_select_scratch spare_buffers(const batch *run, int64_t slice, int work
 }
 
 static void sample_task(void *context, int64_t task, int worker) {
-    (void)worker;
     const batch *run = context;
     const ms_select_plan *plan = run->plan;
     const piece part = piece_of(run, task);
     const int64_t end = ms_min((part.number + 1) * SAMPLES_PER_TASK, run->sample_size);
     for (int64_t first = part.number * SAMPLES_PER_TASK; first < end; first += SAMPLES_AT_ONCE) {
         /* In a mapped file, each sample may wait for the disk. */
-        if (ms_cancelled())
+        if (ms_cancelled(ms_team_cancel(run->job->team, worker)))
             return;
         const int64_t count = ms_min(SAMPLES_AT_ONCE, end - first);
         int64_t offsets[SAMPLES_AT_ONCE];

@@ -171,7 +171,7 @@ static void next_band(const ms_backward_plan *plan, ms_gradient_band *band) {
 static void store_zeros(const ms_points *out) {
     for (int64_t row = 0, stored = 0; out->columns > 0 && row < out->rows; row++)
         for (int64_t column = 0; column < out->columns; column++) {
-            if (ms_cancelled_at(stored++, 1 << 16))
+            if (ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL}, stored++, 1 << 16))
                 return;
             ms_store_real((char *)ms_coordinate(out, row, column), out->dtype, 0);
         }

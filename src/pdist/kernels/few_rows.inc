@@ -181,7 +181,8 @@ static void add_columns(const ms_pdist_job *job, const ms_pass *pass, int64_t be
     const ms_norm *norm = job->norm;
     const bool in_place = is_ready(x) && x->rows <= MOST_ROWS_IN_PLACE;
     const bool worth_survey = pass->term == norm->term && norm->finite_term != norm->term;
-    for (int64_t column = begin, chunks = 0; column < end && !ms_cancelled_at(chunks, 16);
+    for (int64_t column = begin, chunks = 0;
+         column < end && !ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL}, chunks, 16);
          column += pass->chunk, chunks++) {
         const int64_t count = ms_min(pass->chunk, end - column);
         row_chunk chunk = {ms_coordinate(x, 0, column),

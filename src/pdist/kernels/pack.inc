@@ -65,11 +65,16 @@ static void pack_panel(const ms_points *x, int64_t panel, const ms_packed *packe
     if (to.step < PANEL)
         memset(to.values + x->columns * to.step, 0, PANEL * sizeof(real));
     if (to.step < PANEL || (columns_are_dense && first_row + PANEL <= x->rows))
-        for (int64_t column = 0; column < x->columns && !ms_cancelled_at(column, 1 << 14); column++)
+        for (int64_t column = 0;
+             column < x->columns &&
+             !ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL}, column, 1 << 14);
+             column++)
             load_values(to.values + column * to.step, x, ms_coordinate(x, first_row, column),
                         x->row_stride, to.step);
     else
-        for (int64_t column = 0; column < x->columns && !ms_cancelled_at(column / PACK_COLUMNS, 64);
+        for (int64_t column = 0;
+             column < x->columns &&
+             !ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL}, column / PACK_COLUMNS, 64);
              column += PACK_COLUMNS)
             pack_by_rows(to.values + column * PANEL, x, first_row, column,
                          ms_min(PACK_COLUMNS, x->columns - column));

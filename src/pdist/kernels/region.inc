@@ -98,7 +98,7 @@ static void add_region(const region_work *work) {
     const ms_norm *norm = work->job->norm;
     const int64_t columns = work->job->x.columns;
     for (int64_t column = 0, blocks = 0; column < columns; column += norm->block, blocks++) {
-        if (ms_cancelled_at(blocks, 4))
+        if (ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL}, blocks, 4))
             return;
         const bool last = column + norm->block >= columns;
         if (blocks > 0 && (last || blocks % MS_BLOCKS_PER_FOLD == 0) && needs_folds(norm, columns))

@@ -104,7 +104,7 @@ MS_INLINE void copy_lanes(char *to, const vreal from[PANEL_VECTORS], uint64_t la
 /* Sets the given lanes of `results` to row i's distances, right at any magnitude. */
 static void scaled_distances(const ms_pdist_job *job, const ms_packed *packed, int64_t i,
                              int64_t panel, uint64_t lanes, char *results) {
-    if (packed->columns >= 256 && ms_cancelled())
+    if (packed->columns >= 256 && ms_cancelled((ms_cancel){ms_cancelled_here, NULL}))
         return;
     const ms_norm *norm = job->norm;
     const strip s = strip_of(packed, i, panel, norm->block);

@@ -56,6 +56,7 @@ typedef struct meeting {
     atomic_int absent;
     pthread_t caller;
     atomic_bool broken;
+    ms_team *team;
 } meeting;
 
 /* Ends only if all the tasks run at the same time. */
@@ -66,15 +67,21 @@ static void meet(void *context, int64_t task, int worker) {
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     const bool is_caller = pthread_equal(pthread_self(), room->caller);
     if (is_caller != (worker == 0) || (sigismember(&blocked, SIGINT) == 1) == is_caller ||
-        ms_cancelled())
+        ms_cancelled(ms_team_cancel(room->team, worker)))
         room->broken = true;
     for (room->absent--; room->absent > 0;)
         sched_yield();
 }
 
+static bool go_on(void *context, double fraction) {
+    (void)context;
+    (void)fraction;
+    return true;
+}
+
 static bool whole_team_meets(const void *threads) {
-    ms_team team = {.threads = *(const int *)threads};
-    meeting room = {.absent = team.threads, .caller = pthread_self()};
+    ms_team team = {.threads = *(const int *)threads, .progress = go_on};
+    meeting room = {.absent = team.threads, .caller = pthread_self(), .team = &team};
     return ms_parallel(&team, team.threads, meet, &room) && !room.broken;
 }
 
@@ -190,6 +197,7 @@ TEST(a_child_forked_during_a_job_gets_its_own_workers) {
 
 typedef struct standstill {
     atomic_bool entered, cancelling, released;
+    ms_team team;
 } standstill;
 
 /* The worker holds the job open once it has seen the cancellation. */
@@ -198,7 +206,7 @@ static void linger(void *context, int64_t task, int worker) {
     standstill *still = context;
     if (worker != 0)
         still->entered = true;
-    while (!still->entered || !ms_cancelled())
+    while (!still->entered || !ms_cancelled(ms_team_cancel(&still->team, worker)))
         sched_yield();
     if (worker == 0)
         return;
@@ -212,16 +220,14 @@ static bool cancel(void *context, double fraction) {
     return false;
 }
 
-static void *call_and_cancel(void *still) {
-    ms_team team = {.threads = 2, .progress = cancel};
-    ms_team_watch(&team);
-    (void)ms_parallel(&team, 2, linger, still);
-    ms_team_watch(NULL);
+static void *call_and_cancel(void *context) {
+    standstill *still = context;
+    (void)ms_parallel(&still->team, 2, linger, still);
     return NULL;
 }
 
 TEST(a_child_forked_during_a_cancellation_is_not_cancelled) {
-    standstill still = {0};
+    standstill still = {.team = {.threads = 2, .progress = cancel}};
     pthread_t other;
     assert_int_equal(pthread_create(&other, NULL, call_and_cancel, &still), 0);
     while (!still.cancelling)

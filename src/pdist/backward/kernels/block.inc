@@ -150,7 +150,8 @@ static bool add_block(const ms_gradient_band *band, const ms_gradient_block *blo
 
     bool left_out = false;
     for (int64_t first = band->first_row;
-         first < end_of_partners(band, block) && !ms_cancelled_at(first / SIDE, 64);
+         first < end_of_partners(band, block) &&
+         !ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL}, first / SIDE, 64);
          first += scratch->tile.partners) {
         load_tile(band, block, first, &scratch->tile);
         pack_rows(scratch->partners, &band->x, first, scratch->tile.partners, block);

@@ -13,7 +13,8 @@ static bool pack_next_columns(const ms_points *x, int64_t row, int64_t partner,
     part->first_column = part->end_column;
     part->end_column = ms_min(part->first_column + MS_GRADIENT_COLUMNS, x->columns);
     if (part->first_column == x->columns ||
-        ms_cancelled_at(part->first_column / MS_GRADIENT_COLUMNS, 256))
+        ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL},
+                        part->first_column / MS_GRADIENT_COLUMNS, 256))
         return false;
     pack_rows(scratch->rows, x, row, 1, part);
     pack_rows(scratch->partners, x, partner, 1, part);
@@ -67,7 +68,8 @@ static void add_left_out(const ms_gradient_band *band, const ms_gradient_block *
     block_scratch *scratch = memory;
     pair_tile *tile = &scratch->tile;
     for (int64_t first = band->first_row;
-         first < end_of_partners(band, block) && !ms_cancelled_at(first / SIDE, 64);
+         first < end_of_partners(band, block) &&
+         !ms_cancelled_at((ms_cancel){ms_cancelled_here, NULL}, first / SIDE, 64);
          first += tile->partners) {
         load_tile(band, block, first, tile);
         if (!tile->has_left_out)
