@@ -72,7 +72,7 @@ void FullTilesOverSeveralChunks(void ** /*state*/) {
 void SmallerBuffer(void ** /*state*/) {
     uint64_t seed = 4;
     const Matrix x = RandomMatrix(Type::Float, 12, 5000, &seed);
-    const PdistSplit split = SplitOf(x.rows, x.columns, 2, x.type, 1, 80000);
+    const PdistSplit split = SplitOf(x.rows, x.columns, 2, x.type, 1, 90000);
     assert_true(split.data.chunk < SplitOf(x.rows, x.columns, 2, x.type, 1).data.chunk);
     ExpectAccurate(x, 2, Launch(x, split).distances);
 }
@@ -153,7 +153,7 @@ void CloseRowsFarFromZero(void ** /*state*/) {
         assert_true(Check(clusters, p, 40).distances[0] == 0);
 }
 
-void LongestRows(void ** /*state*/) {
+void LongRows(void ** /*state*/) {
     uint64_t seed = 8;
     for (const Type type : kTypes)
         for (const int cores : kCores) {
@@ -165,6 +165,26 @@ void LongestRows(void ** /*state*/) {
             for (const float p : kPowers)
                 Check(x, p, cores);
         }
+}
+
+void NoColumnsAndOver65535(void ** /*state*/) {
+    uint64_t seed = 10;
+    for (const Type type : kTypes)
+        for (const float p : kPowers) {
+            Check(RandomMatrix(type, 9, 0, &seed), p, 48);
+            Check(RandomMatrix(type, 2, 70001, &seed, 0.1), p, type == Type::Half ? 48 : 1);
+        }
+}
+
+// Each batch after the first is under half a unit in the last place of the total.
+void SmallTermsSurviveManyBatches(void ** /*state*/) {
+    Matrix x = Differences(std::vector<double>(400000, 0x1p-12), 400000);
+    PdistSplit split = SplitOf(2, x.columns, 1, x.type, 1);
+    split.data.chunk = 64;
+    x.values[0] = 0x1p24;
+    assert_true(std::fabs(Launch(x, split).distances[0] - (0x1p24 + 399999 * 0x1p-12)) <= 2);
+    x.values[0] = x.values[3000] = 3e38;
+    assert_true(std::isinf(Launch(x, split).distances[0]));
 }
 
 // Equal terms round the same way again and again, and the root multiplies the error by 1/p.
@@ -203,7 +223,9 @@ int main() {
                                 cmocka_unit_test(PowersNeitherOverflowNorVanish),
                                 cmocka_unit_test(EveryMagnitudeAndPower),
                                 cmocka_unit_test(CloseRowsFarFromZero),
-                                cmocka_unit_test(LongestRows),
+                                cmocka_unit_test(LongRows),
+                                cmocka_unit_test(NoColumnsAndOver65535),
+                                cmocka_unit_test(SmallTermsSurviveManyBatches),
                                 cmocka_unit_test(LongSumsInShortChunksAtSmallP),
                                 cmocka_unit_test(WorkIsEven)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);

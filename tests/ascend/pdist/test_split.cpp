@@ -70,9 +70,13 @@ void EveryPairOnceForSmallSizes(void ** /*state*/) {
 }
 
 void EveryPairOnceForLargeSizes(void ** /*state*/) {
-    for (const int64_t rows : {4000, 7159, 8000, 46342, 65535})
+    for (const int64_t rows : {4000, 7159, 8000, 46342})
         for (const int cores : {1, 40, 48})
             ExpectEvenCover(rows, 65535, cores);
+    ExpectEvenCover(65536, 65536, 40);
+    ExpectEvenCover(92683, 3, 48); // over 2^32 pairs
+    for (const int64_t rows : {2, 50})
+        ExpectEvenCover(rows, 1 << 30, 64);
     uint64_t seed = 1;
     for (int trial = 0; trial < 200; trial++) {
         const int64_t rows = 2 + random_below(&seed, 3000);
@@ -81,8 +85,18 @@ void EveryPairOnceForLargeSizes(void ** /*state*/) {
     }
 }
 
+void TheMostRowsAreCutEvenly(void ** /*state*/) {
+    const int64_t rows = 1 << 24;
+    const PdistTilingData data = SplitOf(rows, 1, 2, Type::Half, 48).data;
+    for (int share = 1; share <= 48; share++) {
+        const int64_t strip = data.cuts[share].strip_end - data.edge;
+        const int64_t before = strip * (strip - 1) / 2 + int64_t{data.cuts[share].row} * data.edge;
+        assert_true(std::abs(before - rows * (rows - 1) / 2 * share / 48) <= data.edge * data.edge);
+    }
+}
+
 void RowsStartWhereTheLastOneEnded(void ** /*state*/) {
-    for (const int64_t rows : {2, 8000, 46342, 65535}) {
+    for (const int64_t rows : {2, 8000, 46342, 65535, 1000000}) {
         int64_t index = 0;
         for (int64_t i = 0; i < rows - 1; i++) {
             assert_int_equal(pdist_kernel::PairIndex(rows, i, i + 1), index);
@@ -108,9 +122,9 @@ void BadArgumentsAreNamed(void ** /*state*/) {
         assert_true(error && std::strstr(error, words));
         assert_int_equal(split.blocks, 0);
     };
-    for (const int64_t rows : {-1, 1, 65536})
+    for (const int64_t rows : {-1, 1, (1 << 24) + 1})
         expect(pdist_split(rows, 5, 2, 4, 48, kBufferBytes, &split), "rows");
-    for (const int64_t columns : {0, 65536})
+    for (const int64_t columns : {-1, (1 << 30) + 1})
         expect(pdist_split(5, columns, 2, 4, 48, kBufferBytes, &split), "columns");
     for (const float p : {-1.0F, -INFINITY, NAN})
         expect(pdist_split(5, 5, p, 4, 48, kBufferBytes, &split), "p must");
@@ -123,9 +137,11 @@ void BadArgumentsAreNamed(void ** /*state*/) {
 } // namespace
 
 int main() {
-    const CMUnitTest tests[] = {
-        cmocka_unit_test(EveryPairOnceForSmallSizes), cmocka_unit_test(EveryPairOnceForLargeSizes),
-        cmocka_unit_test(RowsStartWhereTheLastOneEnded), cmocka_unit_test(KeysFollowP),
-        cmocka_unit_test(BadArgumentsAreNamed)};
+    const CMUnitTest tests[] = {cmocka_unit_test(EveryPairOnceForSmallSizes),
+                                cmocka_unit_test(EveryPairOnceForLargeSizes),
+                                cmocka_unit_test(RowsStartWhereTheLastOneEnded),
+                                cmocka_unit_test(TheMostRowsAreCutEvenly),
+                                cmocka_unit_test(KeysFollowP),
+                                cmocka_unit_test(BadArgumentsAreNamed)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

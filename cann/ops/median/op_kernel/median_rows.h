@@ -127,7 +127,7 @@ template <typename T> class RowMedian {
 
     // Each element lands in its own block, a narrow one at the top of the first word.
     __aicore__ inline void LoadStrided(int64_t at, int32_t count) const {
-        constexpr uint8_t zeros = sizeof(Stored) < 4 ? 4 / sizeof(Stored) - 1 : 0;
+        constexpr uint8_t zeros = 3 / sizeof(Stored);
         constexpr int32_t shift = 8 * zeros * sizeof(Stored);
         const int32_t piece = chunk_ / 8;
         const auto offsets = buffers_.b.template ReinterpretCast<uint32_t>();

@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    MAX_SIZE = 65535,
+    MAX_ROWS = 1 << 24,    /* their distances would fill 256 TiB */
+    MAX_COLUMNS = 1 << 30, /* a copy's gap between rows has 32 bits */
     /* With this many pairs, a core uses each row that it loads about 16 times. */
     GOOD_SHARE = 1024,
     MIN_PART_COLUMNS = 128,
@@ -82,9 +83,9 @@ static int64_t size_buffers(PdistTilingData *data, int key) {
     data->input_floats =
         (int32_t)larger(rows_on_chip * (data->chunk + PDIST_GRAIN), 2 * PDIST_MERGE_FLOATS);
     /* Compares and reductions run on to the end of a repeat. */
-    data->work_floats = (int32_t)larger(round_up(data->edge * data->chunk, 64), PDIST_MERGE_FLOATS);
+    data->work_floats = (int32_t)larger(round_up(data->edge * data->chunk, 64), PDIST_TILE_FLOATS);
     const int64_t work_buffers = key == PDIST_KEY_ZERO ? 2 : 1;
-    const int64_t mask_bytes = larger(data->work_floats, PDIST_TILE_FLOATS) / 8;
+    const int64_t mask_bytes = data->work_floats / 8;
     return FIXED_BYTES + 4 * (2 * data->input_floats + work_buffers * data->work_floats) +
            mask_bytes;
 }
@@ -104,10 +105,10 @@ const char *pdist_split(int64_t rows, int64_t columns, float p, int element_byte
                         int64_t buffer_bytes, PdistSplit *out) {
     if (!out)
         return "the place for the split is null";
-    if (rows < 2 || rows > MAX_SIZE)
-        return "x must have 2 to 65535 rows";
-    if (columns < 1 || columns > MAX_SIZE)
-        return "x must have 1 to 65535 columns";
+    if (rows < 2 || rows > MAX_ROWS)
+        return "x must have 2 to 2^24 rows";
+    if (columns < 0 || columns > MAX_COLUMNS)
+        return "x must have 0 to 2^30 columns";
     if (!(p >= 0))
         return "p must not be negative or NaN";
     if (element_bytes != 2 && element_bytes != 4)

@@ -13,8 +13,8 @@ enum class Term { Unequal, Magnitude, MagnitudeOrZero, Square, ScaledPower };
 
 // Chunks are summed in batches, so that no sum has a long chain of roundings.
 constexpr int32_t kChunksPerBatch = 32;
-// From here up, 65535 squares that underflowed are together below a millionth of the sum.
-constexpr float kSmallestSafeSum = 1e-27F;
+// From here up, 2^30 squares that underflowed are together below a millionth of the sum.
+constexpr float kSmallestSafeSum = 2e-23F;
 
 template <typename T, int key> class Kernel {
   public:
@@ -75,7 +75,7 @@ template <typename T, int key> class Kernel {
         units_ = Reserve(PDIST_TILE_FLOATS);
         row_units_ = Reserve(kBlock * PDIST_MAX_EDGE);
         lanes_ = Reserve(kBlock * PDIST_MAX_EDGE);
-        mask_ = Reserve<uint8_t>(Larger(tiling_.work_floats, PDIST_TILE_FLOATS) / 8);
+        mask_ = Reserve<uint8_t>(tiling_.work_floats / 8);
         const AscendC::LocalTensor<int32_t> offsets = Reserve<int32_t>(PDIST_MAX_EDGE);
         AscendC::CreateVecIndex(offsets, int32_t{0}, PDIST_MAX_EDGE);
         AscendC::Muls(offsets, offsets, int32_t{32}, PDIST_MAX_EDGE);
@@ -135,14 +135,15 @@ template <typename T, int key> class Kernel {
         for (int32_t i = tile_.i_begin; i < tile_.i_end; i++) {
             AscendC::Duplicate(totals[RowStart(i)], 0.0F, Partners(tile_, i));
         }
-        for (int32_t column = column_begin_; column < column_end_;) {
-            const int32_t end = Smaller(column + kChunksPerBatch * tiling_.chunk, column_end_);
-            AscendC::Duplicate(batch_, 0.0F, TileFloats());
-            for (; column < end; column += tiling_.chunk) {
-                AddChunk<term, op>(column, Smaller(tiling_.chunk, end - column));
+        AscendC::Duplicate(batch_, 0.0F, TileFloats());
+        int32_t chunks = 0;
+        for (int32_t column = column_begin_; column < column_end_; column += tiling_.chunk) {
+            AddChunk<term, op>(column, Smaller(tiling_.chunk, column_end_ - column));
+            if (op == Op::Add && ++chunks % kChunksPerBatch == 0) {
+                AddAndCarry(totals, batch_, terms_, mask_, TileFloats());
             }
-            Accumulate<op>(totals, batch_, TileFloats());
         }
+        Accumulate<op>(totals, batch_, TileFloats());
     }
 
     template <Term term, Op op> __aicore__ inline void AddChunk(int32_t column, int32_t width) {

@@ -29,8 +29,9 @@ __aicore__ inline int64_t PairIndex(int64_t rows, int64_t i, int64_t j) {
 
 // The first column of a part; for `parts` itself, the number of columns.
 __aicore__ inline int32_t PartBegin(const PdistTilingData &tiling, int32_t part) {
-    const int32_t grains = CeilDiv(tiling.columns, PDIST_GRAIN);
-    return Smaller(grains * part / tiling.parts * PDIST_GRAIN, tiling.columns);
+    const int64_t grains = CeilDiv(tiling.columns, PDIST_GRAIN);
+    return Smaller(static_cast<int32_t>(grains * part / tiling.parts) * PDIST_GRAIN,
+                   tiling.columns);
 }
 
 // The pairs with i < j in two ranges of rows. Every i has at least one, and i_begin <= j_begin.

@@ -102,6 +102,18 @@ __aicore__ inline void KeepOr(const Floats &values, const Mask &mask, float othe
     AscendC::Select(values, mask, values, other, AscendC::SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
 }
 
+// Moves `batch` into `totals`, and leaves in it what rounding lost (Kahan's sum). So the error does
+// not grow with the number of batches. A total that is infinite or NaN carries nothing.
+__aicore__ inline void AddAndCarry(const Floats &totals, const Floats &batch, const Floats &spare,
+                                   const Mask &mask, int32_t count) {
+    AscendC::Adds(spare, totals, 0.0F, count);
+    AscendC::Add(totals, totals, batch, count);
+    AscendC::Sub(spare, totals, spare, count);
+    AscendC::Sub(batch, batch, spare, count);
+    AscendC::CompareScalar(mask, totals, kLargestFloat, AscendC::CMPMODE::LE, count);
+    KeepOr(batch, mask, 0.0F, count);
+}
+
 // Turns the largest differences into divisors. With 1 in place of 0, inf and NaN, those three come
 // through the powers and the root as themselves, whatever Max makes of a NaN.
 __aicore__ inline void MakeUnits(const Floats &largest, const Mask &mask, int32_t count) {
