@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "runtime/cores.h"
 #include "runtime/cpu.h"
 
 enum {
@@ -140,6 +141,7 @@ static void reset_in_child(void) {
     atomic_store(&pool.unfinished, 0);
     atomic_store(&pool.cancelled, false);
     pool.workers = 0;
+    ms_forget_cores();
     atomic_store(&pool.owned, false);
 }
 
@@ -164,6 +166,7 @@ static void start_workers(int wanted) {
         void *number = (void *)(intptr_t)(pool.workers + 1); // NOLINT(performance-no-int-to-ptr)
         if (pthread_create(&thread, NULL, worker_main, number) != 0)
             break;
+        ms_spread_worker(thread);
         pthread_detach(thread);
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

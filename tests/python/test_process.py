@@ -48,6 +48,20 @@ def test_the_environment_sets_the_threads_and_caps_the_instruction_set():
     assert run_python("-c", script, MIDSPAN_NUM_THREADS="5", MIDSPAN_ISA="portable") == "5 portable"
 
 
+@pytest.mark.parametrize("modules", ["torch, midspan", "midspan, torch"])
+def test_workers_leave_the_core_that_openmp_pinned_the_caller_to(modules):
+    script = f"""
+import os, {modules}
+torch.ones(1 << 20).sum()
+before = set(os.listdir("/proc/self/task"))
+midspan.pdist(torch.ones(2000, 64), threads=2)
+(worker,) = set(os.listdir("/proc/self/task")) - before
+print(len(os.sched_getaffinity(0)), sorted(os.sched_getaffinity(int(worker))))
+"""
+    masks = run_python("-c", script, OMP_PROC_BIND="true", OMP_PLACES="threads")
+    assert masks == f"1 {sorted(os.sched_getaffinity(0))}"
+
+
 def test_the_results_hold_on_each_narrower_instruction_set():
     files = [str(HERE / name) for name in ("test_pdist.py", "test_select.py")]
     for isa in NARROWER[midspan.info()["isa"]]:

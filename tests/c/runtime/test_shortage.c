@@ -43,6 +43,7 @@ TEST(every_job_survives_each_denial) {
 /* The count is found once for each process, so this one must never ask for it. */
 TEST(the_default_thread_count_survives_each_denial) {
     assert_int_equal(unsetenv("MIDSPAN_NUM_THREADS"), 0);
+    assert_int_equal(unsetenv("OMP_NUM_THREADS"), 0);
     shortage_record total;
     assert_true(survives_each_denial(survives, &(call){.threads = 0}, &total));
     assert_true(total.denied_files > 0);
