@@ -14,9 +14,14 @@ endif()
 
 # Every object, with its internal symbols still reachable: tests link this.
 add_library(midspan_internal STATIC
-  base/dtype.c base/status.c base/view.c
+  base/dtype.c base/extended.c base/status.c base/view.c
   runtime/cores.c runtime/cpu.c runtime/plan.c runtime/pool.c)
 target_link_libraries(midspan_internal PUBLIC midspan_private_headers Threads::Threads m)
+
+if(MIDSPAN_ASSERTIONS AND avx2 IN_LIST MIDSPAN_ISAS)
+  # As on Apple's Arm processors, so that the tests would notice any reliance on a wider one.
+  target_compile_options(midspan_internal PRIVATE -mlong-double-64)
+endif()
 
 add_subdirectory(pdist)
 add_subdirectory(select)

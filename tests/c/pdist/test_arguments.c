@@ -117,11 +117,27 @@ TEST(entries_map_to_rows_up_to_the_largest_n) {
         }
 }
 
+/* The values are from 50-digit decimal arithmetic. */
+TEST(a_tiny_p_keeps_terms_that_float64_cannot_divide) {
+    static const double cases[][4] = {{1e100, 1e-250, 0.002, 3.1979732469742653e139},
+                                      {1e-300, 5e-324, 0.0006, 1.4366518054624132e190},
+                                      {3, 1e-30, 0.001, 3.4343724186150081e286}};
+    for (size_t n = 0; n < sizeof cases / sizeof *cases; n++) {
+        double values[] = {cases[n][0], 0, 0, cases[n][1]};
+        double got = 0;
+        const midspan_tensor x = {values, MIDSPAN_FLOAT64, 2, (const int64_t[]){2, 2}, NULL, 0};
+        const midspan_tensor out = {&got, MIDSPAN_FLOAT64, 1, (const int64_t[]){1}, NULL, 0};
+        assert_int_equal(midspan_pdist(&x, cases[n][2], &out, NULL), MIDSPAN_OK);
+        assert_true(fabs(got / cases[n][3] - 1) < 1e-15);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_tensors),
         cmocka_unit_test(bad_options),
         cmocka_unit_test(a_packed_copy_too_large_is_out_of_memory),
+        cmocka_unit_test(a_tiny_p_keeps_terms_that_float64_cannot_divide),
         cmocka_unit_test(no_rows_and_no_columns),
         cmocka_unit_test(entries_map_to_rows_up_to_the_largest_n),
     };
