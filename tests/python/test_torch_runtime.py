@@ -1,5 +1,8 @@
 """The compiler, modes, subclasses, threads and processes."""
 
+import re
+from pathlib import Path
+
 import pytest
 import torch
 from torch._inductor import config as inductor_config
@@ -236,3 +239,9 @@ loader = torch.utils.data.DataLoader(
 print(list(loader) == [expected] * 4)
 """
     assert run_python("-W", "ignore:This process:DeprecationWarning", "-c", script) == "True"
+
+
+def test_pytorchs_private_names_stay_in_one_module():
+    files = set(Path(midspan.torch.__file__).parent.glob("*.py"))
+    private = re.compile(r"(?<!midspan\.torch)\._(?!_|strided_|View)\w")
+    assert [file.name for file in files if private.search(file.read_text())] == ["_compat.py"]

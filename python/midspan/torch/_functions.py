@@ -8,11 +8,9 @@ from typing import Any, TypeAlias, overload
 import numpy as np
 import torch
 from torch import Tensor, return_types
-from torch._C import _are_functorch_transforms_active, _is_tracing
-from torch.autograd import forward_ad
-from torch.compiler import is_compiling
 
 from midspan.torch import _kernels, _operators
+from midspan.torch._compat import is_transforming, needs_dispatcher
 from midspan.torch._kernels import MEDIAN
 
 _Out: TypeAlias = Sequence[Tensor] | None
@@ -28,14 +26,12 @@ def _is_ours(x: Any) -> bool:
         and x.is_cpu
         and x.layout is torch.strided
         and not x.is_nested
-        and forward_ad._current_level < 0
-        and not _are_functorch_transforms_active()
-        and (is_compiling() or not _is_tracing())
+        and not is_transforming()
     )
 
 
 def _is_direct(x: Tensor) -> bool:
-    return not (_operators.needs_dispatcher(x) or _operators.needs_gradient(x))
+    return not (needs_dispatcher(x) or _operators.needs_gradient(x))
 
 
 def _is_integer(value: object) -> bool:

@@ -14,7 +14,8 @@ import torch
 from torch import Tensor
 
 from midspan.torch import _kernels
-from midspan.torch._kernels import MEDIAN, untraced
+from midspan.torch._compat import stock_kernel, unregister, untraced
+from midspan.torch._kernels import MEDIAN
 
 _Kernel: TypeAlias = Callable[..., Any]
 
@@ -105,18 +106,16 @@ _REPLACEMENTS: dict[str, _Kernel] = {
 
 
 def _replace_kernels(library: torch.library.Library) -> None:
-    cpu = torch.DispatchKeySet(torch.DispatchKey.CPU)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for name, kernel in _REPLACEMENTS.items():
-            stock = partial(torch.library.get_kernel(f"aten::{name}", "CPU").call_boxed, cpu)
-            library.impl(name, partial(kernel, stock), "CPU")
+            library.impl(name, partial(kernel, stock_kernel(name)), "CPU")
 
 
 def install() -> None:
     """Routes PyTorch's pdist, median, nanmedian and kthvalue on the CPU to midspan.
 
-    It holds for the whole process. A second call does nothing.
+    It holds for the whole process. A second call does nothing. It needs PyTorch 2.9.
     """
     global _library
     with _lock:
@@ -126,7 +125,7 @@ def install() -> None:
         try:
             _replace_kernels(library)
         except BaseException:
-            library._destroy()
+            unregister(library)
             raise
         _library = library
 
@@ -136,5 +135,5 @@ def uninstall() -> None:
     global _library
     with _lock:
         if _library is not None:
-            _library._destroy()
+            unregister(_library)
             _library = None

@@ -4,15 +4,12 @@ Whatever fails a test is left to PyTorch, so errors and empty results are PyTorc
 A size may be unknown while compiling, as in x[mask]; the operators test it when they run.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import torch
 from torch import Tensor, empty, get_num_threads
-from torch._C._dynamo import eval_frame
 from torch.compiler import is_dynamo_compiling
 
 from midspan import _core
+from midspan.torch._compat import untraced
 
 MEDIAN = None  # in place of k
 
@@ -28,18 +25,6 @@ _TYPES = _FLOAT_TYPES | {
     torch.int64: 8,
     torch.uint8: 9,
 }
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def untraced(function: _Function) -> _Function:
-    """Hides a kernel from torch.compile, which meets it in code that has fallen back to eager.
-
-    torch.compiler.disable would import the whole compiler, and add to every call.
-    """
-    skip = eval_frame._FrameAction.SKIP
-    eval_frame.set_code_exec_strategy(function.__code__, eval_frame._FrameExecStrategy(skip, skip))
-    return function
 
 
 def _view(x: Tensor) -> "_core._View":

@@ -5,24 +5,11 @@ from typing import Any
 
 import torch
 from torch import Tensor, is_grad_enabled
-from torch._C import _is_torch_function_mode_enabled, _len_torch_dispatch_stack
-from torch.compiler import is_compiling
 
-from midspan.torch import _kernels
-from midspan.torch._kernels import untraced
+from midspan.torch import _compat, _kernels
+from midspan.torch._compat import needs_dispatcher, untraced
 
 _library = torch.library.Library("midspan", "DEF")
-
-
-def needs_dispatcher(x: Tensor) -> bool:
-    """Whether something watches the call, or x's memory does not hold its values."""
-    return bool(
-        is_compiling()
-        or x.is_neg()
-        or x._is_zerotensor()
-        or _len_torch_dispatch_stack()
-        or _is_torch_function_mode_enabled()
-    )
 
 
 def needs_gradient(x: Tensor) -> bool:
@@ -102,7 +89,7 @@ def _pdist_backward_gradient(ctx: Any, outer: Tensor) -> tuple[Tensor | None, ..
             for tensor in (grad, x)
         )
         distances = torch.ops.midspan.pdist(x, ctx.p)
-        first = torch.ops.aten._pdist_backward(grad, x, ctx.p, distances)
+        first = _compat.pdist_backward(grad, x, ctx.p, distances)
     seconds = torch.autograd.grad(
         first, (grad, x), outer.to(wide), create_graph=create_graph, allow_unused=True
     )

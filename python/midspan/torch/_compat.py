@@ -1,0 +1,74 @@
+"""Every private name of PyTorch's that midspan uses, and what differs between its versions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+if torch.__version__ < (2, 6):
+    raise ImportError(f"midspan.torch needs PyTorch 2.6 or later, not {torch.__version__}")
+
+from torch._C import (
+    _are_functorch_transforms_active,
+    _is_torch_function_mode_enabled,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
+from torch._C._dynamo import eval_frame
+from torch.autograd import forward_ad
+from torch.compiler import is_compiling
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+pdist_backward = torch.ops.aten._pdist_backward
+
+
+def untraced(function: _Function) -> _Function:
+    """Hides a kernel from torch.compile, which meets it in code that has fallen back to eager.
+
+    torch.compiler.disable would import the whole compiler, and add to every call.
+    """
+    if hasattr(eval_frame, "set_code_exec_strategy"):
+        skip = eval_frame._FrameAction.SKIP
+        strategy = eval_frame._FrameExecStrategy(skip, skip)
+        eval_frame.set_code_exec_strategy(function.__code__, strategy)
+    else:
+        eval_frame.skip_code(function.__code__)
+    return function
+
+
+def is_transforming() -> bool:
+    """Whether forward-mode AD, a torch.func transform or torch.jit.trace is at work."""
+    return bool(
+        forward_ad._current_level >= 0
+        or _are_functorch_transforms_active()
+        or (not is_compiling() and _is_tracing())
+    )
+
+
+def needs_dispatcher(x: Tensor) -> bool:
+    """Whether something watches the call, or x's memory does not hold its values."""
+    return bool(
+        is_compiling()
+        or x.is_neg()
+        or x._is_zerotensor()
+        or _len_torch_dispatch_stack()
+        or _is_torch_function_mode_enabled()
+    )
+
+
+def stock_kernel(name: str) -> Callable[..., Any]:
+    """The CPU kernel that an operator has now, which stays callable once it is replaced."""
+    if not hasattr(torch.library, "get_kernel"):
+        raise RuntimeError(
+            f"midspan.torch.install() needs PyTorch 2.9 or later, not {torch.__version__}; "
+            "call midspan.torch.pdist, median, nanmedian and kthvalue in place of PyTorch's"
+        )
+    cpu = torch.DispatchKeySet(torch.DispatchKey.CPU)
+    return partial(torch.library.get_kernel(f"aten::{name}", "CPU").call_boxed, cpu)
+
+
+def unregister(library: torch.library.Library) -> None:
+    library._destroy()
