@@ -1,6 +1,6 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
-Python_add_library(_core MODULE
+Python_add_library(_core MODULE WITH_SOABI
   binding/arguments.c binding/arrays.c binding/call.c binding/module.c binding/pdist.c
   binding/select.c binding/strided.c)
 target_link_libraries(_core PRIVATE midspan::midspan_static Python::NumPy)
@@ -8,7 +8,10 @@ if(NOT APPLE)
   # Keeps this copy of the library apart from a libmidspan.so in the same process.
   target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 endif()
-set_target_properties(_core PROPERTIES SUFFIX .abi3.so)
+# A free-threaded Python has no stable ABI.
+if(NOT Python_SOABI MATCHES "^cpython-[0-9]+t")
+  set_target_properties(_core PROPERTIES SUFFIX .abi3.so)
+endif()
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION midspan)

@@ -48,13 +48,33 @@ bool bind_arguments(signature *expected, PyObject *const *args, Py_ssize_t count
     return true;
 }
 
-bool refuse(const char *name, PyObject *argument, const char *allowed) {
-    /* A failed conversion gives way to the clearer message; an interrupt does not. */
+PyObject *call_helper(const char *module, const char *name, PyObject *arguments) {
+    PyObject *helpers = arguments ? PyImport_ImportModule(module) : NULL;
+    PyObject *function = helpers ? PyObject_GetAttrString(helpers, name) : NULL;
+    PyObject *result = function ? PyObject_CallObject(function, arguments) : NULL;
+    Py_XDECREF(function);
+    Py_XDECREF(helpers);
+    Py_XDECREF(arguments);
+    return result;
+}
+
+/* A failed conversion gives way to the clearer message; an interrupt does not. */
+static bool clear_failed_conversion(void) {
     if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError) &&
-        !PyErr_ExceptionMatches(PyExc_OverflowError))
+        !PyErr_ExceptionMatches(PyExc_ValueError) && !PyErr_ExceptionMatches(PyExc_OverflowError) &&
+        !PyErr_ExceptionMatches(PyExc_RuntimeError))
         return false;
     PyErr_Clear();
-    PyErr_Format(PyExc_ValueError, "%s is %.100R; it must be %s", name, argument, allowed);
+    return true;
+}
+
+bool refuse(const char *name, PyObject *argument, const char *allowed) {
+    if (!clear_failed_conversion())
+        return false;
+    if (PyArray_Check(argument) && PyArray_NDIM((PyArrayObject *)argument) > 0)
+        PyErr_Format(PyExc_ValueError, "%s is an array; it must be %s", name, allowed);
+    else
+        PyErr_Format(PyExc_ValueError, "%s is %.100R; it must be %s", name, argument, allowed);
     return false;
 }
 
@@ -66,11 +86,15 @@ bool read_flag(PyObject *argument, bool *value) {
     return truth >= 0;
 }
 
-bool read_real(const char *name, PyObject *argument, double *value) {
+bool read_p(PyObject *argument, double *value) {
     if (!argument)
         return true;
     *value = PyFloat_AsDouble(argument);
-    return *value != -1 || !PyErr_Occurred() || refuse(name, argument, "a real number");
+    if (*value != -1 || !PyErr_Occurred())
+        return true;
+    if (clear_failed_conversion())
+        Py_XDECREF(call_helper("midspan._advice", "refuse_p", PyTuple_Pack(1, argument)));
+    return false;
 }
 
 bool read_integer(const char *name, PyObject *argument, const char *allowed, int64_t *value) {

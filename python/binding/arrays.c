@@ -1,21 +1,16 @@
 #include "binding.h"
 
-_Static_assert(NPY_MAXDIMS <= MIDSPAN_MAX_RANK, "a view must hold any array's shape");
+#include <math.h>
 
-/* Calls a function of midspan._arrays, where the rare cases are handled. */
-static PyObject *call_helper(const char *name, PyObject *argument) {
-    static PyObject *helpers;
-    if (!helpers)
-        helpers = PyImport_ImportModule("midspan._arrays");
-    return helpers ? PyObject_CallMethod(helpers, name, "(O)", argument) : NULL;
-}
+_Static_assert(NPY_MAXDIMS <= MIDSPAN_MAX_RANK, "a view must hold any array's shape");
 
 /* An array can have this type only once ml_dtypes is loaded, so it is never imported here. */
 static bool is_bfloat16(const PyArray_Descr *descr) {
-    static PyObject *bfloat16;
+    static PyObject *_Atomic bfloat16;
     if (!bfloat16) {
         PyObject *module = PyDict_GetItemString(PyImport_GetModuleDict(), "ml_dtypes");
-        bfloat16 = module ? PyObject_GetAttrString(module, "bfloat16") : NULL;
+        if (module)
+            bfloat16 = PyObject_GetAttrString(module, "bfloat16");
         PyErr_Clear();
     }
     return bfloat16 && (PyObject *)descr->typeobj == bfloat16;
@@ -43,20 +38,45 @@ midspan_dtype element_type(PyArray_Descr *descr) {
     return is_bfloat16(descr) ? MIDSPAN_BFLOAT16 : (midspan_dtype)0;
 }
 
-PyArrayObject *input_array(PyObject *x) {
-    PyObject *array = PyArray_CheckExact(x) ? Py_NewRef(x) : call_helper("as_array", x);
+static PyObject *as_array(PyObject *x, bool skips_nan) {
+    /* Kept, as an import costs as much as converting a short list. */
+    static PyObject *_Atomic helpers;
+    if (!helpers) {
+        PyObject *module = PyImport_ImportModule("midspan._arrays");
+        if (!module)
+            return NULL;
+        helpers = module;
+    }
+    return PyObject_CallMethod(helpers, "as_array", "OO", x, skips_nan ? Py_True : Py_False);
+}
+
+PyArrayObject *input_array(PyObject *x, bool skips_nan) {
+    PyObject *array = PyArray_CheckExact(x) ? Py_NewRef(x) : as_array(x, skips_nan);
     if (!array || element_type(PyArray_DESCR((PyArrayObject *)array)))
         return (PyArrayObject *)array;
-    Py_XDECREF(call_helper("refuse_dtype", array));
+    Py_XDECREF(call_helper("midspan._advice", "refuse_dtype", PyTuple_Pack(2, array, x)));
     Py_DECREF(array);
     return NULL;
 }
 
-PyObject *cast_to_float64(PyArrayObject *x) {
+static bool may_be_rounded(PyArrayObject *cast) {
+    const double *values = PyArray_DATA(cast);
+    const npy_intp count = PyArray_SIZE(cast);
+    for (npy_intp i = 0; i < count; i++)
+        if (fabs(values[i]) >= 0x1p53)
+            return true;
+    return false;
+}
+
+PyObject *cast_to_float64(PyArrayObject *x, double p) {
     /* NumPy's cast cannot be interrupted. */
-    if (PyArray_SIZE(x) > 1 << 22)
-        return call_helper("as_float64", (PyObject *)x);
-    return PyArray_CastToType(x, PyArray_DescrFromType(NPY_DOUBLE), 0);
+    if (PyArray_SIZE(x) <= 1 << 22) {
+        PyObject *cast = PyArray_CastToType(x, PyArray_DescrFromType(NPY_DOUBLE), 0);
+        if (!cast || PyArray_ITEMSIZE(x) < 8 || !may_be_rounded((PyArrayObject *)cast))
+            return cast;
+        Py_DECREF(cast);
+    }
+    return call_helper("midspan._integers", "as_float64", Py_BuildValue("(Od)", x, p));
 }
 
 PyArray_Descr *native_type(PyArrayObject *array) {
@@ -83,7 +103,8 @@ static bool check_output(const char *name, PyObject *out, PyArray_Descr *descr, 
     if (!PyArray_Check(out))
         return refuse(name, out, "a NumPy array");
     if (!PyArray_CheckExact(out)) {
-        PyObject *checked = call_helper("refuse_masked_output", out);
+        PyObject *checked =
+            call_helper("midspan._advice", "refuse_masked_output", PyTuple_Pack(1, out));
         if (!checked)
             return false;
         Py_DECREF(checked);

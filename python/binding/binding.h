@@ -2,8 +2,19 @@
 #ifndef BINDING_BINDING_H
 #define BINDING_BINDING_H
 
+/* A free-threaded Python has no stable ABI, so there the extension serves one version. */
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
 #define Py_LIMITED_API 0x030B0000
+#endif
 #include <Python.h>
+
+/* From 3.12 on these add no reference, even under the limited API, while 3.11 counts them. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#undef Py_RETURN_RICHCOMPARE
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
 #define NPY_TARGET_VERSION NPY_1_23_API_VERSION
@@ -24,7 +35,7 @@ typedef struct signature {
     int required;
     int positional;
     const char *names[MAX_PARAMETERS];
-    PyObject *interned[MAX_PARAMETERS]; /* filled on first use */
+    PyObject *_Atomic interned[MAX_PARAMETERS]; /* filled on first use */
 } signature;
 
 /* Sorts a fastcall's arguments into `slots`, which start as null, in the signature's order. */
@@ -35,12 +46,15 @@ static inline bool is_given(const PyObject *argument) {
     return argument && argument != Py_None;
 }
 
+/* Calls a function of the package, which handles the rare cases. Takes the tuple's reference. */
+PyObject *call_helper(const char *module, const char *name, PyObject *arguments);
+
 /* Raises ValueError("NAME is REPR; it must be ALLOWED") and returns false. */
 bool refuse(const char *name, PyObject *argument, const char *allowed);
 
 /* Each leaves *value as it is for an argument left out. */
 bool read_flag(PyObject *argument, bool *value);
-bool read_real(const char *name, PyObject *argument, double *value);
+bool read_p(PyObject *argument, double *value);
 bool read_integer(const char *name, PyObject *argument, const char *allowed, int64_t *value);
 bool read_either(const char *name, PyObject *argument, const char *first, const char *second,
                  bool *is_second);
@@ -58,10 +72,10 @@ typedef struct array_view {
 midspan_dtype element_type(PyArray_Descr *descr);
 
 /* A new reference to x as a plain array of a type that the library takes. */
-PyArrayObject *input_array(PyObject *x);
+PyArrayObject *input_array(PyObject *x, bool skips_nan);
 
-/* A new reference to a float64 copy of a matrix. */
-PyObject *cast_to_float64(PyArrayObject *x);
+/* A new reference to a float64 matrix with the same p-norm distances as an integer one. */
+PyObject *cast_to_float64(PyArrayObject *x, double p);
 
 /* A new reference to the array's type in the machine's byte order. */
 PyArray_Descr *native_type(PyArrayObject *array);

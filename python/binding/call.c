@@ -1,6 +1,7 @@
 #include "binding.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <time.h>
 
 /* A call this small ends within microseconds, while a GIL that was let go can take a whole switch
@@ -11,8 +12,8 @@ enum { WORK_WITH_GIL = 1 << 14 };
 static const double CHECK_INTERVAL = 0.15;
 
 /* Only this thread runs signal handlers, so no other takes the GIL back early. 0 until known. */
-static unsigned long main_thread;
-static unsigned forks;
+static atomic_ulong main_thread;
+static atomic_uint forks;
 
 static void note_fork(void) {
     main_thread = (unsigned long)pthread_self();
@@ -28,8 +29,9 @@ static int note_main_thread(void *unused) {
 
 /* The stable ABI does not name the main thread, but it runs pending calls there. */
 static bool find_main_thread(void) {
-    static bool asked;
-    asked = asked || Py_AddPendingCall(note_main_thread, NULL) == 0;
+    static atomic_bool asked;
+    if (!atomic_exchange(&asked, true) && Py_AddPendingCall(note_main_thread, NULL) != 0)
+        asked = false;
     return Py_MakePendingCalls() == 0;
 }
 

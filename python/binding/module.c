@@ -74,5 +74,10 @@ static PyMethodDef functions[] = {
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "midspan._core", .m_size = -1,
                                      .m_methods = functions};
-    return _import_array() < 0 ? NULL : PyModule_Create(&definition);
+    PyObject *module = _import_array() < 0 ? NULL : PyModule_Create(&definition);
+#ifdef Py_GIL_DISABLED
+    if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0)
+        Py_CLEAR(module);
+#endif
+    return module;
 }

@@ -16,13 +16,13 @@ static bool is_float(PyArray_Descr *descr) {
 }
 
 /* A new reference to x as a float matrix. */
-static PyArrayObject *input_rows(PyObject *object) {
-    PyArrayObject *x = input_array(object);
+static PyArrayObject *input_rows(PyObject *object, double p) {
+    PyArrayObject *x = input_array(object, false);
     if (!x || (PyArray_NDIM(x) == 2 && is_float(PyArray_DESCR(x))))
         return x;
     PyObject *rows = NULL;
     if (PyArray_NDIM(x) == 2)
-        rows = cast_to_float64(x);
+        rows = cast_to_float64(x, p);
     else
         PyErr_Format(PyExc_ValueError, "x has rank %d; it must have rank 2, as shape (N, M)",
                      PyArray_NDIM(x));
@@ -83,11 +83,10 @@ static bool fill_distances(PyArrayObject *x, double p, PyArrayObject *out,
            end_call(&call, midspan_pdist(&x_view.tensor, p, &out_view.tensor, options));
 }
 
-static PyObject *distances(PyObject *const *slots, PyArrayObject *x) {
-    double p = 2;
+static PyObject *distances(PyObject *const *slots, PyArrayObject *x, double p) {
     midspan_range range;
     midspan_pdist_options options = {.range = &range};
-    if (!read_real("p", slots[P], &p) || !read_flag(slots[SQUARED], &options.squared) ||
+    if (!read_flag(slots[SQUARED], &options.squared) ||
         !read_flag(slots[PROPAGATE_NAN], &options.propagate_nan) ||
         !read_range(slots, PyArray_DIM(x, 0), &range))
         return NULL;
@@ -105,12 +104,13 @@ static PyObject *distances(PyObject *const *slots, PyArrayObject *x) {
 PyObject *py_pdist(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
     (void)module;
     PyObject *slots[MAX_PARAMETERS] = {NULL};
-    if (!bind_arguments(&pdist_signature, args, count, keywords, slots))
+    double p = 2;
+    if (!bind_arguments(&pdist_signature, args, count, keywords, slots) || !read_p(slots[P], &p))
         return NULL;
-    PyArrayObject *x = input_rows(slots[X]);
+    PyArrayObject *x = input_rows(slots[X], p);
     if (!x)
         return NULL;
-    PyObject *result = distances(slots, x);
+    PyObject *result = distances(slots, x, p);
     Py_DECREF(x);
     return result;
 }
@@ -148,12 +148,12 @@ PyObject *py_pdist_median(PyObject *module, PyObject *const *args, Py_ssize_t co
     midspan_pdist_median_options options = {0};
     double p = 2;
     bool mean = false;
-    if (!bind_arguments(&expected, args, count, keywords, slots) || !read_real("p", slots[P], &p) ||
+    if (!bind_arguments(&expected, args, count, keywords, slots) || !read_p(slots[P], &p) ||
         !read_flag(slots[SQUARED], &options.squared) ||
         !read_either("even", slots[EVEN], "lower", "mean", &mean))
         return NULL;
     options.even = mean ? MIDSPAN_EVEN_MEAN : MIDSPAN_EVEN_LOWER;
-    PyArrayObject *x = input_rows(slots[X]);
+    PyArrayObject *x = input_rows(slots[X], p);
     if (!x)
         return NULL;
     PyObject *result = median_distance(x, p, &options, slots[MOST_THREADS]);

@@ -166,7 +166,7 @@ static PyObject *result_pair(result *values, result *indices) {
 }
 
 static PyObject *answer(const request *given) {
-    PyArrayObject *x = input_array(given->x);
+    PyArrayObject *x = input_array(given->x, given->skip_nan);
     if (!x)
         return NULL;
     /* Zeroing these whole, a few kilobytes, would show in the time of a small call. */

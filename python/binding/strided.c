@@ -59,7 +59,7 @@ PyObject *py_strided_pdist(PyObject *module, PyObject *args) {
         !begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
         !end_call(&call, midspan_pdist(&x.tensor, p, &out.tensor, &options)))
         return NULL;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args) {
@@ -78,7 +78,7 @@ PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args) {
         !end_call(&call,
                   midspan_pdist_backward(&x.tensor, p, &grad.tensor, given, &out.tensor, &options)))
         return NULL;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 PyObject *py_strided_select(PyObject *module, PyObject *args) {
@@ -99,5 +99,5 @@ PyObject *py_strided_select(PyObject *module, PyObject *args) {
         !end_call(&call, k ? midspan_kthvalue(&x.tensor, k, &values.tensor, where, &options)
                            : midspan_median(&x.tensor, &values.tensor, where, &options)))
         return NULL;
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }

@@ -156,6 +156,8 @@ def test_empty_inputs(shape):
 )
 def test_distances(pair, metric, even, dtype, rng):
     x, (p, squared) = pair[0], metric
+    if x.dtype == np.int64:
+        x = (x >> 11) + 2**60  # a wider span may be refused
     options = {"squared": squared, "propagate_nan": even == "mean", "dtype": dtype}
     lazy = midspan.dask.pdist(cut(rng, x), p, chunks=97, **options)
     assert_same(lazy, midspan.pdist(x, p, **options))

@@ -9,7 +9,8 @@ import time
 import numpy as np
 import pytest
 
-from midspan._arrays import as_array, as_float64
+from midspan._arrays import as_array
+from midspan._integers import as_float64
 
 PRELUDE = """
 import os, signal, sys, threading
@@ -158,7 +159,7 @@ def test_a_child_forked_by_a_handler_gets_an_error_and_not_a_hang():
 def test_integers_are_converted_in_pieces(shape):
     x = np.random.default_rng(0).integers(-99, 99, shape, np.int8)
     for view in x, x.T:
-        assert np.array_equal(as_float64(view), view.astype(float))
+        assert np.array_equal(as_float64(view, 2), view.astype(float))
 
 
 @pytest.mark.parametrize("shape", [(1_100_000,), (1100, 1000), (2, 1_100_000)])

@@ -13,11 +13,25 @@ import midspan
 from midspan._arrays import as_array
 
 
+def _element(x: da.Array) -> NDArray[Any]:
+    if isinstance(x._meta, np.ma.MaskedArray):
+        raise TypeError(
+            "x has masked chunks, whose masks would be ignored; "
+            "for NaN in those places, pass dask.array.ma.filled(x.astype(float), numpy.nan)"
+        )
+    return as_array(x._meta)
+
+
 def as_dask(x: Any) -> da.Array:
     """x as a Dask array, refused as on one machine if it is masked or of the wrong type."""
+    if da.Array is not da.core.Array:
+        raise NotImplementedError(
+            "midspan.dask does not support Dask's experimental query planning for arrays; set "
+            "array.query-planning (DASK_ARRAY__QUERY_PLANNING) to False before importing dask.array"
+        )
     if is_dask_collection(x):
         x = da.asarray(x)
-    element = as_array(x._meta) if isinstance(x, da.Array) else (x := as_array(x))
+    element = _element(x) if isinstance(x, da.Array) else (x := as_array(x))
     midspan.median(np.zeros(1, element.dtype))
     array: da.Array = x if isinstance(x, da.Array) else da.from_array(x, "auto" if x.size else -1)
     return array

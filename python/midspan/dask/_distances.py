@@ -17,6 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 
 import midspan
 from midspan._arrays import as_array
+from midspan._integers import as_float64
 from midspan.dask import _search
 from midspan.dask._collections import as_dask, from_graph, is_sized
 from midspan.dask._keys import KeyFormat
@@ -35,15 +36,16 @@ def _pairs(rows: int) -> int:
     return rows * (rows - 1) // 2
 
 
-def _join(chunks: list[list[Any]]) -> NDArray[Any]:
+def _join(p: float, chunks: list[list[Any]]) -> NDArray[Any]:
     x = np.block([[as_array(chunk) for chunk in band] for band in chunks])
     # The library would convert integers again in every call.
-    return x.astype(np.float64) if x.dtype.kind in "biu" else x
+    return as_float64(x, p) if x.dtype.kind in "biu" else x
 
 
-def _add_rows(graph: Graph, x: da.Array) -> str:
-    graph[f"midspan-rows-{tokenize(x.name)}"] = (_join, x.__dask_keys__())
-    return f"midspan-rows-{tokenize(x.name)}"
+def _add_rows(graph: Graph, x: da.Array, p: float) -> str:
+    name = f"midspan-rows-{tokenize(x.name, p)}"
+    graph[name] = (partial(_join, p), x.__dask_keys__())
+    return name
 
 
 def _result_type(x: da.Array, p: SupportsFloat, **options: Any) -> np.dtype[Any]:
@@ -80,7 +82,7 @@ def pdist(
     options |= {"p": float(p), "dtype": dtype, "threads": 1}
     name = "midspan-pdist-" + tokenize(x.name, options, dtype.name, lengths)
     graph: Graph = {}
-    rows = _add_rows(graph, x)
+    rows = _add_rows(graph, x, float(p))
     for i, (start, stop) in enumerate(itertools.pairwise([0, *itertools.accumulate(lengths)])):
         graph[name, i] = (partial(midspan.pdist, start=start, stop=stop, **options), rows)
     return from_graph(graph, name, x, (lengths,), dtype)
@@ -145,7 +147,7 @@ def pdist_median(
 
     token = tokenize(x.name, options, even, shares)
     graph: Graph = {}
-    rows = _add_rows(graph, x)
+    rows = _add_rows(graph, x, float(p))
     graph[f"midspan-begin-{token}"] = (partial(_begin, form, even, options), rows)
     scanners: list[Scanner] = [
         (partial(_scan_share, form, options, share, shares), rows) for share in range(shares)

@@ -1,0 +1,84 @@
+"""Integers that float64 cannot hold, against Python's own."""
+
+from itertools import combinations
+
+import dask.array as da
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import midspan
+import midspan.dask
+
+
+def exact_distances(x, p):
+    norm = {0: np.count_nonzero, 1: sum, 2: lambda d: sum(v * v for v in d) ** 0.5, np.inf: max}[p]
+    pairs = combinations(x.tolist(), 2)
+    return [float(norm([abs(a - b) for a, b in zip(*pair, strict=True)])) for pair in pairs]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "base"),
+    [("i8", 2**60), ("i8", -(2**63)), (">i8", 2**63 - 4), ("u8", 2**64 - 4), ("i8", 2**53 - 2)],
+)
+def test_close_rows(dtype, base):
+    x = np.array([[base + 3], [base + 1], [base + 2]], dtype)
+    for same in x, x.tolist():
+        assert midspan.pdist(same).tolist() == [2, 1, 1]
+        assert midspan.pdist_median(same) == 1
+    chunked = da.from_array(x, 1)
+    assert midspan.dask.pdist(chunked).compute().tolist() == [2, 1, 1]
+    assert midspan.dask.pdist_median(chunked).compute() == 1
+
+
+@st.composite
+def clustered(draw):
+    limits = np.iinfo(draw(st.sampled_from([np.int64, np.uint64])))
+    rows, columns = draw(st.integers(1, 6)), []
+    for _ in range(draw(st.integers(1, 3))):
+        centres = draw(st.lists(st.integers(limits.min, limits.max), min_size=1, max_size=2))
+        reach = 2 ** draw(st.integers(0, 60))
+        near = st.builds(int.__add__, st.sampled_from(centres), st.integers(-reach, reach))
+        columns.append([min(max(draw(near), limits.min), limits.max) for _ in range(rows)])
+    return np.array(columns, limits.dtype).T
+
+
+@given(clustered(), st.sampled_from([0, 1, 2, np.inf]))
+def test_right_or_refused(x, p):
+    try:
+        found = midspan.pdist(x, p)
+    except ValueError:
+        assert p != 0
+        assert max(max(column) - min(column) for column in x.T.tolist()) > 2**53
+    else:
+        np.testing.assert_allclose(found, exact_distances(x, p), rtol=1e-12)
+
+
+def test_a_far_sentinel_and_values_that_float64_holds_are_taken():
+    for column in [2**60 + 1, 2**60 + 2, 2**60 + 4, -(2**63)], [0, 1, 2**62, 2**62 + 1024, 2**62]:
+        x = np.array(column)[:, None]
+        assert midspan.pdist(x).tolist() == exact_distances(x, 1)
+
+
+def test_two_far_clusters_are_refused_except_for_counting():
+    x = np.array([[0, 1], [0, 2], [0, 2**60 + 1], [0, 2**60 + 2]])
+    for pdist in midspan.pdist, lambda x, p: midspan.dask.pdist(x, p).compute():
+        assert pdist(x, 0).tolist() == [1] * 6
+        with pytest.raises(ValueError, match=r"column 1 of x.*numpy.array\(x, float\)"):
+            pdist(x, 2)
+
+
+def test_a_matrix_that_is_converted_in_pieces():
+    x = np.zeros((3, 1_500_000), np.int64)
+    x[:, -1] = 2**60 + np.array([3, 1, 2])
+    assert midspan.pdist(x).tolist() == [2, 1, 1]
+
+
+def test_a_list_of_signed_and_unsigned_integers_stays_exact():
+    top = 2**63 + 1
+    for x in [1, top, top + 2], [np.array([1]), *np.array([[top], [top + 2]], np.uint64)]:
+        assert int(midspan.median(x)) == top
+    assert int(midspan.median([np.uint64(2**60 + 1), -1, 2**61])) == 2**60 + 1
+    with pytest.raises(ValueError, match="neither int64 nor uint64"):
+        midspan.median([-1, top])
