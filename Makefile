@@ -16,9 +16,12 @@ WERROR ?= OFF
 SECONDS ?= 600
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-SUITES := test-c test-python test-install test-bench test-ascend test-asan test-tsan test-clang test-fuzz
+SUITES := test-c test-python test-oldest test-install test-bench test-ascend test-asan test-tsan test-clang test-fuzz
 ifeq ($(shell uname -sm),Linux x86_64)
 SUITES += test-nehalem test-avx512 test-aarch64
+endif
+ifneq ($(shell command -v micromamba || command -v python3.14t),)
+SUITES += test-free-threaded
 endif
 
 COMMA := ,
@@ -81,6 +84,21 @@ test-slow: build test-tools python
 
 test-python: python
 	$(PYTHON) -m pytest -q -n $(JOBS) --dist worksteal
+
+# A wheel from .venv's Python, with the lowest Python, NumPy, PyTorch and Dask that it declares.
+OLDEST := build/oldest/bin/python
+test-oldest: build-tools .venv/ready build/oldest/ready
+	rm -rf build/wheel
+	$(PYTHON) -m pip wheel -q --no-build-isolation --no-deps -C build-dir=build/python \
+	    -C cmake.define.MIDSPAN_WERROR=$(WERROR) -w build/wheel .
+	$(OLDEST) -m pip install -q --no-deps --force-reinstall build/wheel/*.whl
+	$(OLDEST) -m pytest -q tests/versions/test_oldest.py tests/versions/test_references.py
+
+FREE_THREADED := build/free-threaded/bin/python
+test-free-threaded: build-tools build/free-threaded/ready
+	$(FREE_THREADED) -m pip install -q --no-build-isolation --no-deps \
+	    -C build-dir=build/python-free-threaded -C cmake.define.MIDSPAN_WERROR=$(WERROR) .
+	$(FREE_THREADED) -m pytest -q tests/versions/test_free_threaded.py
 
 test-install: build-tools .venv/ready
 	@.ci/need ccache git
@@ -179,6 +197,10 @@ fuzz-tools: test-tools
 
 cross-tools: build-tools
 	@.ci/need qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+
+build/oldest/ready build/free-threaded/ready: build/%/ready: .ci/make-other-venv
+	.ci/make-other-venv $*
+	touch $@
 
 .venv/ready: .ci/requirements.txt
 	.ci/make-venv
