@@ -89,7 +89,7 @@ class RunSorter {
         }
         for (int64_t at = 0; at < count; at += kPiece) {
             const int64_t taken = std::min(kPiece, count - at);
-            CopyInSpaced(front_, from[at * inner_], taken, inner_, 0);
+            CopyIn(front_, from[at * inner_], Spaced<float>(taken, inner_), {});
             Gather(back_[at], front_, offsets_.ReinterpretCast<uint32_t>(), 0, taken);
         }
     }

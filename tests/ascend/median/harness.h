@@ -19,7 +19,6 @@ struct EntryPoints {
 extern const EntryPoints kEntryPoints[kTypes];
 
 constexpr int kBytes[kTypes] = {2, 2, 4, 1, 1, 2, 4, 8};
-constexpr int64_t kWholeBuffer = 192 * 1024;
 
 struct Shape {
     int64_t outer, length, inner;
@@ -31,7 +30,7 @@ using Elements = std::vector<uint64_t>;
 struct Setup {
     int cores = 40;
     bool with_indices = true;
-    int64_t buffer_bytes = kWholeBuffer;
+    int64_t buffer_bytes = model::BufferBytes();
     model::NanRule nan_rule = model::NanRule::Propagate;
 };
 

@@ -124,7 +124,9 @@ void ExpectIndex(Type type, const Elements &row, int64_t index) {
     Elements rows;
     for (int copy = 0; copy < 64; ++copy)
         rows.insert(rows.end(), row.begin(), row.end());
-    assert_int_equal(Checked(type, {64, length, 1}, rows).indices[63], index);
+    const Outcome lanes = Checked(type, {64, length, 1}, rows, {1});
+    assert_int_equal(lanes.split.key, MEDIAN_KEY_LANES);
+    assert_int_equal(lanes.indices[63], index);
 }
 
 } // namespace
@@ -139,7 +141,7 @@ TEST(random_shapes_along_any_dim) {
                 const int64_t size = Between(1, rank == 1 ? 3000 : rank == 2 ? 200 : 60 / rank);
                 (axis < dim ? shape.outer : axis == dim ? shape.length : shape.inner) *= size;
             }
-            CheckedAtRandom(Type(type), shape, {kCores[trial % 3]});
+            CheckedAtRandom(Type(type), shape, {trial % 2 ? 1 : kCores[trial % 3]});
         }
     }
 }
@@ -150,8 +152,8 @@ TEST(every_type_takes_every_key_on_1_40_and_48_cores) {
             std::set<int> keys;
             const Shape shapes[] = {{Between(1, 300), 1, Between(1, 90)},
                                     {Between(70, 140), Between(129, 200), 1},
-                                    {Between(200, 900), Between(2, 12), Between(1, 5)},
-                                    {Between(1, 3), Between(2, 12), Between(48, 1100)}};
+                                    {Between(30, 40) * cores, Between(2, 12), Between(1, 5)},
+                                    {Between(1, 3), Between(2, 12), Between(48, 60) * cores}};
             for (const Shape &shape : shapes)
                 keys.insert(CheckedAtRandom(Type(type), shape, {cores}).split.key);
             const MedianSplit global =
@@ -168,7 +170,9 @@ TEST(every_pattern_on_every_path) {
         Shape shape;
         Setup setup;
         bool spills;
-    } paths[] = {{{70, 21, 1}, {}, false},
+    } paths[] = {{{70, 21, 1}, {1}, false},
+                 {{5, 61, 1}, {2}, false},
+                 {{2, 27, 3}, {2}, false},
                  {{2, 700, 2}, {}, false},
                  {{2, 5000, 1}, {1, true, kSmallBuffer}, true},
                  {{1, 2500, 2}, {1, true, kSmallBuffer}, true},
@@ -189,23 +193,35 @@ TEST(every_short_length) {
     for (int64_t length = 1; length <= MEDIAN_SHORT_LENGTH + 1; ++length) {
         for (const Type type : {kInt32, Type(length % kTypes)}) {
             const Shape shape = length % 2 ? Shape{64, length, 1} : Shape{1, length, 64};
-            Checked(type, shape, Make(type, shape, kAnyBits, true));
+            const int key = Checked(type, shape, Make(type, shape, kAnyBits, true), {1}).split.key;
+            assert_true(key == MEDIAN_KEY_LANES || length == 1 ||
+                        length > (type == kInt64 ? 88 : 128));
         }
         CheckedAtRandom(Type(Random(kTypes)), {1, length, 1}, {40, false});
+        CheckedAtRandom(Type(Random(kTypes)), {2, length, Between(1, 2)}, {1});
     }
 }
 
 TEST(the_widest_tiles_fit_the_buffer) {
     for (const Type type : {kUint8, kHalf, kFloat, kInt64})
-        for (const int64_t length : {2, 17, 20, 27, 42, 85, 112, 128})
+        for (const int64_t length : {2, 11, 17, 22, 27, 34, 44, 69, 88, 119, 128})
             CheckedAtRandom(type, {1, length, 512}, {1});
 }
 
 TEST(lengths_around_the_buffer) {
     for (const Type type : {kInt8, kBfloat16, kFloat, kInt64}) {
-        const int64_t chunk = CheckedAtRandom(type, {1, 200, 1}, {1}).split.data.chunk;
-        for (const int64_t length : {chunk - 1, chunk, chunk + 1, 2 * chunk + 1})
-            CheckedAtRandom(type, {1, length, length == chunk ? 2 : 1}, {1});
+        const auto tiling = [&](int64_t length) {
+            MedianSplit split{};
+            assert_null(
+                median_split(1, length, 1, kBytes[type], true, 1, model::BufferBytes(), &split));
+            return split.data;
+        };
+        int64_t fits = 512;
+        while (tiling(fits + 512).spill == 0)
+            fits += 512;
+        const int64_t chunk = tiling(3 * fits).chunk;
+        for (const int64_t length : {fits - 1, fits, fits + 1, 3 * chunk, 3 * chunk + 1})
+            CheckedAtRandom(type, {1, length, length % chunk == 1 || length == fits ? 2 : 1}, {1});
     }
 }
 
@@ -214,6 +230,21 @@ TEST(all_cores_go_through_the_workspace) {
         for (const Type type : {kFloat, kInt64})
             assert_true(CheckedAtRandom(type, {1, 150001, 1}, {cores, true, kSmallBuffer})
                             .split.data.spill > 0);
+}
+
+TEST(only_the_first_copy_of_a_core_is_waited_for) {
+    // Short and long rows, in one piece and in many, adjacent and strided; and tiles of lanes.
+    const Shape shapes[] = {{6, 20, 1},   {6, 3000, 1},  {4, 10500, 1}, {2, 200, 3},
+                            {1, 5000, 4}, {4000, 24, 1}, {1, 9, 4000}};
+    for (const Type type : {kInt8, kInt32, kInt64})
+        for (const Shape &shape : shapes) {
+            const model::Counts counts =
+                Checked(type, shape, Make(type, shape, kClose, false), {2}).counts;
+            assert_true(counts.copies_in >= 4);
+            assert_in_range(counts.copies_in - counts.overlapped_copies_in, 0, 2);
+            assert_int_equal(counts.bytes_read,
+                             shape.outer * shape.length * shape.inner * kBytes[type]);
+        }
 }
 
 TEST(empty_inputs) {
@@ -292,8 +323,9 @@ static Elements AgainstTheSampler(int64_t length) {
 TEST(bad_pivots_cost_linear_work) {
     for (const int64_t length : {3000, 12000}) {
         const Shape shape{1, length, 1};
+        const Shape many{16, length, 1};
         const int64_t usual =
-            Checked(kInt32, shape, Make(kInt32, shape, kAnyBits, false)).counts.vector_cycles;
+            Checked(kInt32, many, Make(kInt32, many, kAnyBits, false)).counts.vector_cycles / 16;
         const int64_t worst =
             Checked(kInt32, shape, AgainstTheSampler(length)).counts.vector_cycles;
         assert_true(worst > 2 * usual);
@@ -311,6 +343,7 @@ int main() {
         cmocka_unit_test(the_widest_tiles_fit_the_buffer),
         cmocka_unit_test(lengths_around_the_buffer),
         cmocka_unit_test(all_cores_go_through_the_workspace),
+        cmocka_unit_test(only_the_first_copy_of_a_core_is_waited_for),
         cmocka_unit_test(empty_inputs),
         cmocka_unit_test(the_first_nan_wins_with_its_bits),
         cmocka_unit_test(zeros_are_equal_and_keep_their_sign),

@@ -10,7 +10,7 @@ using namespace median_test;
 static MedianSplit Split(const Shape &shape, bool with_indices, int cores = 48, int bytes = 4) {
     MedianSplit split{};
     assert_null(median_split(shape.outer, shape.length, shape.inner, bytes, with_indices, cores,
-                             kWholeBuffer, &split));
+                             model::BufferBytes(), &split));
     return split;
 }
 
@@ -26,6 +26,12 @@ TEST(each_kind_of_shape_has_its_key) {
     assert_int_equal(Split({1, 128, 4096}, true).key, MEDIAN_KEY_LANES);
 }
 
+TEST(many_short_rows_take_the_lanes) {
+    for (int64_t length = 2; length <= MEDIAN_SHORT_LENGTH; ++length)
+        for (const int64_t inner : {1, 2, 22, 32, 33, 65, 1000})
+            assert_int_equal(Split({100000, length, inner}, true).key, MEDIAN_KEY_LANES);
+}
+
 TEST(large_inputs_use_every_core) {
     for (const int cores : {1, 40, 48}) {
         assert_int_equal(Split({1, 100000, 1}, false, cores).blocks, cores);
@@ -36,8 +42,7 @@ TEST(large_inputs_use_every_core) {
 }
 
 TEST(only_a_row_too_long_for_the_buffer_takes_workspace) {
-    const int64_t chunk = Split({64, 14000, 1}, true).data.chunk;
-    assert_true(chunk >= 14000);
+    const int64_t chunk = model::ChosenChip() == model::Chip::A2 ? 14336 : 19456;
     assert_int_equal(Split({64, chunk, 1}, true).workspace_bytes, 0);
     assert_true(Split({64, chunk + 1, 1}, true).workspace_bytes >= 48 * 2 * 4 * (chunk + 1));
 }
@@ -61,6 +66,8 @@ TEST(the_split_covers_any_shape) {
             continue;
         }
         assert_int_equal(data.tasks, shape.outer * shape.inner);
+        if (split.key != MEDIAN_KEY_COPY)
+            assert_in_range(data.piece_bytes, 4096, 4095 * MEDIAN_BLOCK_BYTES);
         const int64_t sharers = split.key == MEDIAN_KEY_GLOBAL ? split.blocks : 1;
         assert_true(std::max<int64_t>(data.chunk, data.spill) * sharers >= shape.length);
         assert_true(split.workspace_bytes >= 8 * data.spill * split.blocks);
@@ -92,12 +99,13 @@ TEST(bad_arguments_are_named_and_nothing_is_written) {
         assert_true(fault && std::strstr(fault, words));
         assert_int_equal(split.blocks, 0);
     }
-    assert_non_null(median_split(2, 2, 2, 4, true, 40, kWholeBuffer, nullptr));
+    assert_non_null(median_split(2, 2, 2, 4, true, 40, model::BufferBytes(), nullptr));
 }
 
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_shape_has_its_key),
+        cmocka_unit_test(many_short_rows_take_the_lanes),
         cmocka_unit_test(large_inputs_use_every_core),
         cmocka_unit_test(only_a_row_too_long_for_the_buffer_takes_workspace),
         cmocka_unit_test(the_split_covers_any_shape),

@@ -129,6 +129,30 @@ Lanes LanesOf(Op op, Type type) {
     return LanesAmong(op, type, std::make_index_sequence<std::size(kOps)>());
 }
 
+template <typename W> void FlushSubnormals(uint8_t *data, int64_t n) {
+    constexpr W sign = W{1} << (8 * sizeof(W) - 1);
+    constexpr W exponent = sizeof(W) == 2 ? 0x7c00 : 0x7f800000;
+    for (int64_t i = 0; i < n; ++i)
+        if ((Load<W>(data, i) & exponent) == 0)
+            Store<W>(data, i, Load<W>(data, i) & sign);
+}
+
+// Ascend 950 flushes both the operands and the results of four calls.
+void ComputeOnChip(const Core &core, Op op, Type type, bool keep_subnormals, Bytes dst, Bytes a,
+                   Bytes b, int64_t n) {
+    const bool may_flush = op == Op::Div || op == Op::Ln || op == Op::Exp || op == Op::Sqrt;
+    if (core.chip != Chip::Ascend950 || !may_flush || keep_subnormals) {
+        LanesOf(op, type)(dst, a, b, n, core.nan_rule);
+        return;
+    }
+    const auto flush = type == Type::Half ? FlushSubnormals<uint16_t> : FlushSubnormals<uint32_t>;
+    std::vector<uint8_t> x(a.data, a.data + n * SizeOf(type)), y(b.data, b.data + x.size());
+    flush(x.data(), n);
+    flush(y.data(), n);
+    LanesOf(op, type)(dst, {x.data(), a.junk}, {y.data(), b.junk}, n, core.nan_rule);
+    flush(dst.data, n);
+}
+
 // A strided operand. Strides are in blocks.
 struct Walk {
     Local start;
@@ -206,19 +230,15 @@ template <typename T> void FillIndices(Bytes dst, uint64_t first_bits, int64_t n
 
 } // namespace
 
-void Binary(Op op, Type type, Local dst, Local a, Local b, int64_t n) {
+void Binary(Op op, Type type, Local dst, Local a, Local b, int64_t n, bool keep_subnormals) {
     Core &core = Issue(FactsOf(op).name, PIPE_V);
     CheckCount(n);
     const int64_t bytes = n * SizeOf(type);
     const Bytes x = Read(core, a, bytes), y = Read(core, b, bytes), out = Write(core, dst, bytes);
     CheckSameOrDisjoint(dst, bytes, a, bytes);
     CheckSameOrDisjoint(dst, bytes, b, bytes);
-    LanesOf(op, type)(out, x, y, n, core.nan_rule);
+    ComputeOnChip(core, op, type, keep_subnormals, out, x, y, n);
     ChargeOp(core, op, SizeOf(type), n);
-}
-
-void Unary(Op op, Type type, Local dst, Local src, int64_t n) {
-    Binary(op, type, dst, src, src, n);
 }
 
 void WithScalar(Op op, Type type, Local dst, Local a, uint64_t scalar, int64_t n) {
@@ -238,7 +258,7 @@ void WithScalar(Op op, Type type, Local dst, Local a, uint64_t scalar, int64_t n
 }
 
 void Strided(Op op, Type type, Local dst, Local a, Local b, int64_t lanes, int64_t repeats,
-             const AscendC::BinaryRepeatParams &strides) {
+             const AscendC::BinaryRepeatParams &strides, bool keep_subnormals) {
     Core &core = Issue(FactsOf(op).name, PIPE_V);
     const int size = SizeOf(type);
     CheckRange("lanes", lanes, 1, kRepeat / size);
@@ -256,7 +276,6 @@ void Strided(Op op, Type type, Local dst, Local a, Local b, int64_t lanes, int64
     const bool accumulates =
         op <= Op::Max && out.repeat_stride == 0 && Coincide(out, y, bytes, repeats);
 
-    const Lanes compute = LanesOf(op, type);
     Scratch<kRepeat> first{}, second{}, result{};
     for (int64_t repeat = 0; repeat < repeats; ++repeat) {
         ReadRepeat(core, first.All(), AddressOf(x, repeat), x.block_stride, bytes);
@@ -266,7 +285,8 @@ void Strided(Op op, Type type, Local dst, Local a, Local b, int64_t lanes, int64
             ReadRepeat(core, second.All(), AddressOf(y, repeat), y.block_stride, bytes);
         if (op == Op::MulAddDst)
             ReadRepeat(core, result.All(), AddressOf(out, repeat), out.block_stride, bytes);
-        compute(result.All(), first.All(), second.All(), lanes, core.nan_rule);
+        ComputeOnChip(core, op, type, keep_subnormals, result.All(), first.All(), second.All(),
+                      lanes);
         const int64_t run = out.block_stride == 1 ? bytes : kBlock;
         for (int64_t done = 0; done < bytes; done += run) {
             const int64_t part = std::min(run, bytes - done);

@@ -10,8 +10,11 @@ constexpr int kMaxBuffers = 64;
 Local Allocate(Core &core, int64_t bytes) {
     CheckRange("buffer size", bytes, 1, UINT32_MAX);
     const int64_t start = core.used_bytes, end = start + RoundUp(bytes, kBlock);
-    if (end > kBufferBytes)
-        Refuse("buffers take " + std::to_string(end) + " bytes, more than 184 KiB");
+    // On A2, Select keeps its scratch in the last 8 KiB.
+    const int64_t usable_kib = BufferBytes(core.chip) / 1024 - (core.chip == Chip::A2 ? 8 : 0);
+    if (end > usable_kib * 1024)
+        Refuse("buffers take " + std::to_string(end) + " bytes, more than " +
+               std::to_string(usable_kib) + " KiB");
     if (++core.buffer_count > kMaxBuffers)
         Refuse("more than 64 buffers");
     core.used_bytes = end;

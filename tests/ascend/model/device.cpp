@@ -2,6 +2,7 @@
 #include "npu_global_memory.h"
 
 #include <condition_variable>
+#include <cstdlib>
 #include <mutex>
 #include <thread>
 
@@ -10,6 +11,7 @@ namespace model {
 struct DeviceState {
     NanRule nan_rule;
     int cores;
+    Chip chip;
     uint64_t tiling_key = 0;
     machine::GlobalMemory global;
 };
@@ -82,6 +84,7 @@ class Schedule {
         Core core;
         core.index = index;
         core.blocks = blocks_;
+        core.chip = device_.chip;
         core.nan_rule = device_.nan_rule;
         core.tiling_key = device_.tiling_key;
         core.global = &device_.global;
@@ -129,6 +132,8 @@ class Schedule {
     void AddCounts(const Counts &counts) {
         total_.vector_cycles += counts.vector_cycles;
         total_.copies += counts.copies;
+        total_.copies_in += counts.copies_in;
+        total_.overlapped_copies_in += counts.overlapped_copies_in;
         total_.bytes_read += counts.bytes_read;
         total_.bytes_written += counts.bytes_written;
         total_.scalar_waits += counts.scalar_waits;
@@ -191,7 +196,16 @@ void SyncAll() {
 
 using Kind = machine::GlobalMemory::Kind;
 
-Device::Device(NanRule nan_rule, int cores) : state_(new DeviceState{nan_rule, cores, 0, {}}) {}
+Chip ChosenChip() {
+    const char *given = std::getenv("MIDSPAN_MODEL_CHIP");
+    const std::string name = given ? given : "A2";
+    if (name != "A2" && name != "950")
+        throw std::invalid_argument("MIDSPAN_MODEL_CHIP must be A2 or 950");
+    return name == "A2" ? Chip::A2 : Chip::Ascend950;
+}
+
+Device::Device(NanRule nan_rule, int cores, Chip chip)
+    : state_(new DeviceState{nan_rule, cores, chip, 0, {}}) {}
 
 Device::~Device() = default;
 

@@ -3,6 +3,7 @@
 #ifndef TESTS_ASCEND_MODEL_KERNEL_OPERATOR_H
 #define TESTS_ASCEND_MODEL_KERNEL_OPERATOR_H
 
+#include "npu_configs.h"
 #include "npu_tensors.h"
 #include "npu_vector.h"
 
@@ -50,6 +51,11 @@ template <pipe_t pipe> void PipeBarrier() {
 template <int bit> int64_t ScalarGetSFFValue(uint64_t value) {
     static_assert(bit == 1, "the subset finds set bits only");
     return machine::LowestSetBit(value);
+}
+
+template <int bit> int64_t ScalarGetCountOfValue(uint64_t value) {
+    static_assert(bit == 1, "the subset counts set bits only");
+    return __builtin_popcountll(value);
 }
 
 } // namespace AscendC

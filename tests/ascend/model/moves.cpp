@@ -73,7 +73,10 @@ void Gather(int size, Local dst, Local src, Local offsets, int64_t base, int64_t
     if (HasJunk(table, n * 4))
         Refuse("junk is used as an offset");
     for (int64_t i = 0; i < n; ++i) {
-        const Local element{src.address + base + Load<uint32_t>(table.data, i), src.end};
+        const int64_t offset = base + Load<uint32_t>(table.data, i);
+        if (size == 2 && core.chip == Chip::Ascend950)
+            CheckRange("offset of a 16-bit Gather", offset, 0, (1 << 17) - 1);
+        const Local element{src.address + offset, src.end};
         const Bytes in = Read(core, element, size, size);
         CheckDisjoint(dst, n * size, element, size);
         (size == 2 ? MoveLane<uint16_t> : MoveLane<uint32_t>)(out, i, in, 0);

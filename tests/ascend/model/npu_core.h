@@ -14,8 +14,7 @@
 namespace model::machine {
 
 constexpr int64_t kBlock = 32, kRepeat = 256, kMaxRepeats = 255;
-// Select keeps its scratch in the last 8 of the 192 KiB.
-constexpr int64_t kBufferBytes = 184 * 1024;
+constexpr int64_t kBufferBytes = 248 * 1024; // of the chip that has most
 constexpr int kPipes = 4, kEventIds = 6;
 // Fills memory that holds nothing yet. As a float or a half it is a NaN.
 constexpr uint8_t kPoison = 0xff;
@@ -77,6 +76,7 @@ class GlobalMemory;
 
 struct Core {
     int index = 0, blocks = 0;
+    Chip chip = Chip::A2;
     NanRule nan_rule = NanRule::Propagate;
     uint64_t tiling_key = 0;
     KernelMetaType task_type = KERNEL_TYPE_AIV_ONLY;
@@ -95,6 +95,7 @@ struct Core {
     std::array<Clock, kPipes> finished{};
     // The compiler's own waits serve the scalar pipe alone: they order no two other pipes.
     Clock scalar_saw{};
+    uint32_t last_overlapped = 0; // among the calls of MTE2
     Flag flags[kPipes * kPipes][kEventIds];
 };
 

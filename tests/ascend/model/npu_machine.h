@@ -76,11 +76,11 @@ void CopyIn(Local dst, Global src, int size, const AscendC::DataCopyExtParams &c
             const AscendC::DataCopyPadExtParams<uint64_t> &pad);
 void CopyOut(Global dst, Local src, int size, const AscendC::DataCopyExtParams &copy);
 
-void Unary(Op op, Type type, Local dst, Local src, int64_t n);
-void Binary(Op op, Type type, Local dst, Local a, Local b, int64_t n);
+// A unary call passes its source twice.
+void Binary(Op op, Type type, Local dst, Local a, Local b, int64_t n, bool keep_subnormals = false);
 void WithScalar(Op op, Type type, Local dst, Local a, uint64_t scalar, int64_t n);
 void Strided(Op op, Type type, Local dst, Local a, Local b, int64_t lanes, int64_t repeats,
-             const AscendC::BinaryRepeatParams &strides);
+             const AscendC::BinaryRepeatParams &strides, bool keep_subnormals = false);
 void Cast(Type to, Type from, Local dst, Local src, AscendC::RoundMode mode, int64_t n);
 void CreateVecIndex(Type type, Local dst, uint64_t first, int64_t n);
 

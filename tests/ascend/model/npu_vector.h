@@ -47,12 +47,6 @@ constexpr bool kCastPair = (kOneOf<Narrow, int8_t, uint8_t> && kOneOf<Wide, half
 
 } // namespace model::machine
 
-#define MODEL_UNARY(name)                                                                          \
-    template <typename T> void name(machine::Tensor<T> dst, machine::Tensor<T> src, int64_t n) {   \
-        machine::Unary(machine::Op::name, machine::TypeFor<machine::Op::name, T>(), PlaceOf(dst),  \
-                       PlaceOf(src), n);                                                           \
-    }
-
 #define MODEL_BINARY(name)                                                                         \
     template <typename T>                                                                          \
     void name(machine::Tensor<T> dst, machine::Tensor<T> a, machine::Tensor<T> b, int64_t n) {     \
@@ -75,14 +69,9 @@ constexpr bool kCastPair = (kOneOf<Narrow, int8_t, uint8_t> && kOneOf<Wide, half
 
 namespace AscendC {
 
-MODEL_UNARY(Abs)
-MODEL_UNARY(Ln)
-MODEL_UNARY(Exp)
-MODEL_UNARY(Sqrt)
 MODEL_BINARY(Add)
 MODEL_BINARY(Sub)
 MODEL_BINARY(Mul)
-MODEL_BINARY(Div)
 MODEL_BINARY(Min)
 MODEL_BINARY(Max)
 MODEL_BINARY(And)
@@ -94,9 +83,13 @@ MODEL_WITH_SCALAR(Mins, Min)
 MODEL_WITH_SCALAR(Maxs, Max)
 MODEL_WITH_SCALAR(ShiftRight, ShiftRight)
 
-#undef MODEL_UNARY
 #undef MODEL_BINARY
 #undef MODEL_WITH_SCALAR
+
+template <typename T> void Abs(machine::Tensor<T> dst, machine::Tensor<T> src, int64_t n) {
+    machine::Binary(machine::Op::Abs, machine::FloatingType<T>(), PlaceOf(dst), PlaceOf(src),
+                    PlaceOf(src), n);
+}
 
 template <typename T, typename S> void Duplicate(machine::Tensor<T> dst, S value, int64_t n) {
     machine::Duplicate(machine::MovedSize<T>(), PlaceOf(dst), machine::ScalarFor<T>(value), n);

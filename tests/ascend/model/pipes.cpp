@@ -85,6 +85,22 @@ void Wait(Core &core, HardEvent event, int id) {
         core.counts.scalar_waits += Join(core.scalar_saw, flag.finished);
 }
 
+// A copy in overlaps a vector call, issued before it or after, that nothing orders it with.
+void CountOverlaps(Core &core, pipe_t issuing) {
+    const auto ended = [&](pipe_t pipe) {
+        return std::max(core.finished[issuing][pipe], core.scalar_saw[pipe]);
+    };
+    const uint32_t copies = core.issued[PIPE_MTE2];
+    int64_t overlapped = 0;
+    if (issuing == PIPE_V)
+        overlapped = copies - std::max(ended(PIPE_MTE2), core.last_overlapped);
+    else if (issuing == PIPE_MTE2)
+        overlapped = ended(PIPE_V) < core.issued[PIPE_V];
+    core.counts.overlapped_copies_in += overlapped;
+    if (overlapped > 0)
+        core.last_overlapped = copies;
+}
+
 } // namespace
 
 Core &Issue(const char *call, pipe_t pipe) {
@@ -95,6 +111,8 @@ Core &Issue(const char *call, pipe_t pipe) {
     }
     if (pipe == PIPE_V)
         core.finished[pipe][pipe] = core.issued[pipe];
+    core.counts.copies_in += pipe == PIPE_MTE2;
+    CountOverlaps(core, pipe);
     return core;
 }
 

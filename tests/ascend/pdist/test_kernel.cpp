@@ -64,7 +64,7 @@ void FullTilesOverSeveralChunks(void ** /*state*/) {
             Check(RandomMatrix(type, 99, 131, &seed), p, 1);
         Check(RandomMatrix(type, 700, 2, &seed), 2, 48);
         // Both the pairs and the columns are split, and a core merges more than one batch.
-        for (const int cores : {4, 40})
+        for (const int cores : {4, 40, 72})
             Check(RandomMatrix(type, 70, 260, &seed), 2, cores);
     }
 }
@@ -121,6 +121,22 @@ void PowersNeitherOverflowNorVanish(void ** /*state*/) {
     // Subnormal differences with a normal distance.
     for (const float p : {0.004F, 0.03F, 0.05F, 0.06F})
         Check(Differences({0x3p-149, 0x7p-149, 0x5p-149}, 3), p, 1);
+}
+
+// Both sides of the smallest normal float, 1.2e-38.
+void DifferencesNear1eMinus37(void ** /*state*/) {
+    uint64_t seed = 11;
+    for (const int64_t columns : {1, 3, 300}) {
+        const Matrix x = RandomMatrix(Type::Float, 12, columns, &seed, 1e-37);
+        for (const float p : {0.0F, 0.1F, 0.5F, 1.0F, 1.5F, 2.0F, 3.0F, 30.0F, INFINITY})
+            for (const int cores : {1, 72})
+                Check(x, p, cores);
+    }
+    // The build for A2 does not ask to keep subnormals, so the 950 spoils its result.
+    const Matrix x = Differences({1e-38, 5e-39}, 2);
+    const Outcome careless =
+        Launch(x, SplitOf(2, 2, 3, x.type, 1), NanRule::Propagate, model::Chip::A2);
+    assert_int_equal(std::isnan(careless.distances[0]), model::ChosenChip() != model::Chip::A2);
 }
 
 void EveryMagnitudeAndPower(void ** /*state*/) {
@@ -221,6 +237,7 @@ int main() {
                                 cmocka_unit_test(SmallerBuffer),
                                 cmocka_unit_test(NanAndInfinity),
                                 cmocka_unit_test(PowersNeitherOverflowNorVanish),
+                                cmocka_unit_test(DifferencesNear1eMinus37),
                                 cmocka_unit_test(EveryMagnitudeAndPower),
                                 cmocka_unit_test(CloseRowsFarFromZero),
                                 cmocka_unit_test(LongRows),

@@ -106,6 +106,13 @@ void RowsStartWhereTheLastOneEnded(void ** /*state*/) {
     }
 }
 
+void TheLargerBufferTakesLongerChunks(void ** /*state*/) {
+    const auto chunk = [](model::Chip chip) {
+        return SplitOf(1000, 5000, 2, Type::Float, 48, model::BufferBytes(chip)).data.chunk;
+    };
+    assert_true(3 * chunk(model::Chip::Ascend950) > 4 * chunk(model::Chip::A2));
+}
+
 void KeysFollowP(void ** /*state*/) {
     const auto key = [](float p) { return SplitOf(9, 9, p, Type::Half, 48).key; };
     assert_int_equal(key(0), PDIST_KEY_ZERO);
@@ -123,15 +130,15 @@ void BadArgumentsAreNamed(void ** /*state*/) {
         assert_int_equal(split.blocks, 0);
     };
     for (const int64_t rows : {-1, 1, (1 << 24) + 1})
-        expect(pdist_split(rows, 5, 2, 4, 48, kBufferBytes, &split), "rows");
+        expect(pdist_split(rows, 5, 2, 4, 48, model::BufferBytes(), &split), "rows");
     for (const int64_t columns : {-1, (1 << 30) + 1})
-        expect(pdist_split(5, columns, 2, 4, 48, kBufferBytes, &split), "columns");
+        expect(pdist_split(5, columns, 2, 4, 48, model::BufferBytes(), &split), "columns");
     for (const float p : {-1.0F, -INFINITY, NAN})
-        expect(pdist_split(5, 5, p, 4, 48, kBufferBytes, &split), "p must");
-    expect(pdist_split(5, 5, 2, 8, 48, kBufferBytes, &split), "float16 or float32");
-    expect(pdist_split(5, 5, 2, 4, 0, kBufferBytes, &split), "core");
+        expect(pdist_split(5, 5, p, 4, 48, model::BufferBytes(), &split), "p must");
+    expect(pdist_split(5, 5, 2, 8, 48, model::BufferBytes(), &split), "float16 or float32");
+    expect(pdist_split(5, 5, 2, 4, 0, model::BufferBytes(), &split), "core");
     expect(pdist_split(5, 5, 2, 4, 48, 32768, &split), "buffer");
-    expect(pdist_split(5, 5, 2, 4, 48, kBufferBytes, nullptr), "null");
+    expect(pdist_split(5, 5, 2, 4, 48, model::BufferBytes(), nullptr), "null");
 }
 
 } // namespace
@@ -141,6 +148,7 @@ int main() {
                                 cmocka_unit_test(EveryPairOnceForLargeSizes),
                                 cmocka_unit_test(RowsStartWhereTheLastOneEnded),
                                 cmocka_unit_test(TheMostRowsAreCutEvenly),
+                                cmocka_unit_test(TheLargerBufferTakesLongerChunks),
                                 cmocka_unit_test(KeysFollowP),
                                 cmocka_unit_test(BadArgumentsAreNamed)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);

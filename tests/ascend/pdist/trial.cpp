@@ -8,8 +8,8 @@ extern "C" {
 #include "pdist/reference.h"
 #include "support/random.h"
 
-void pdist_float(uint8_t *x, uint8_t *y, uint8_t *workspace, uint8_t *tiling);
-void pdist_half(uint8_t *x, uint8_t *y, uint8_t *workspace, uint8_t *tiling);
+using Entry = void(uint8_t *x, uint8_t *y, uint8_t *workspace, uint8_t *tiling);
+Entry pdist_float_2201, pdist_half_2201, pdist_float_3510, pdist_half_3510;
 }
 
 namespace {
@@ -83,16 +83,19 @@ void ExpectAccurate(const Matrix &x, float p, const std::vector<double> &distanc
         }
 }
 
-Outcome Launch(const Matrix &x, const PdistSplit &split, model::NanRule rule) {
+Outcome Launch(const Matrix &x, const PdistSplit &split, model::NanRule rule,
+               model::Chip built_for) {
     const int64_t pairs = x.rows * (x.rows - 1) / 2;
     const std::vector<uint8_t> bytes = Encode(x);
-    model::Device device(rule);
+    model::Device device(rule, split.blocks);
     uint8_t *input = device.Input(bytes.data(), bytes.size());
     uint8_t *output = device.Output(pairs * static_cast<int>(x.type));
     uint8_t *workspace = device.Workspace(split.workspace_bytes);
     uint8_t *tiling = device.Input(&split.data, sizeof split.data);
     device.SetTilingKey(split.key);
-    const auto kernel = x.type == Type::Half ? pdist_half : pdist_float;
+    Entry *kernel = x.type == Type::Half ? pdist_half_2201 : pdist_float_2201;
+    if (built_for == model::Chip::Ascend950)
+        kernel = x.type == Type::Half ? pdist_half_3510 : pdist_float_3510;
     const model::Counts counts =
         device.Launch(split.blocks, [&] { kernel(input, output, workspace, tiling); });
     return {Decode(output, pairs, x.type), counts, split.blocks};

@@ -15,8 +15,6 @@ extern "C" {
 #include <cmocka.h>
 }
 
-constexpr int64_t kBufferBytes = int64_t{192} * 1024;
-
 // The value is the size in bytes.
 enum class Type { Half = 2, Float = 4 };
 
@@ -38,7 +36,7 @@ struct Outcome {
 Matrix RandomMatrix(Type type, int64_t rows, int64_t columns, uint64_t *seed, double scale = 1);
 
 PdistSplit SplitOf(int64_t rows, int64_t columns, float p, Type type, int cores,
-                   int64_t buffer_bytes = kBufferBytes);
+                   int64_t buffer_bytes = model::BufferBytes());
 
 std::vector<uint8_t> Encode(const Matrix &x);
 std::vector<double> Decode(const uint8_t *bytes, int64_t count, Type type);
@@ -47,7 +45,8 @@ std::vector<double> Decode(const uint8_t *bytes, int64_t count, Type type);
 void ExpectAccurate(const Matrix &x, float p, const std::vector<double> &distances);
 
 Outcome Launch(const Matrix &x, const PdistSplit &split,
-               model::NanRule rule = model::NanRule::Propagate);
+               model::NanRule rule = model::NanRule::Propagate,
+               model::Chip built_for = model::ChosenChip());
 
 // Splits, launches and expects accuracy.
 Outcome Check(const Matrix &x, float p, int cores, model::NanRule rule = model::NanRule::Propagate);

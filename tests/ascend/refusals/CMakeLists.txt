@@ -3,6 +3,8 @@ midspan_add_ascend_test(ascend_model_operand_refusals operand_refusals.cpp)
 midspan_add_ascend_test(ascend_model_order_refusals order_refusals.cpp)
 midspan_add_ascend_test(ascend_model_values values.cpp)
 midspan_add_ascend_test(ascend_model_counts counts.cpp)
+midspan_add_ascend_test(ascend_model_950 ascend950.cpp)
+target_compile_definitions(ascend_model_950 PRIVATE __NPU_ARCH__=3510)
 
 # The file compiles as it stands, so an error in a test below comes from that test's statement.
 add_library(ascend_model_statement OBJECT statement.cpp)
@@ -21,6 +23,8 @@ set(floating "for half and float only")
 set(movable "16- and 32-bit types only")
 refuse_to_compile(unknown_call "ReduceSum(f32, f32, f32, 64)"
   "'ReduceSum' was not declared|undeclared identifier 'ReduceSum'")
+refuse_to_compile(config_on_a2 "LnConfig{}"
+  "'LnConfig' was not declared|undeclared identifier 'LnConfig'")
 refuse_to_compile(add_bfloat16 "Add(bf16, bf16, bf16, 64)" "${arithmetic}")
 refuse_to_compile(max_int64 "Max(i64, i64, i64, 32, 1, {})" "${arithmetic}")
 refuse_to_compile(adds_uint8 "Adds(u8, u8, uint8_t{1}, 64)" "${arithmetic}")

@@ -103,6 +103,23 @@ TEST(a_double_buffered_kernel) {
     assert_int_equal(counts.scalar_waits, 0);
 }
 
+TEST(a_copy_overlaps_only_what_it_is_not_ordered_with) {
+    for (const bool before : {false, true})
+        for (const bool after : {false, true}) {
+            const model::Counts counts = Run([&](Rig &r) {
+                Abs(r.a, r.ramp, 8);
+                if (before)
+                    Order<HardEvent::V_MTE2>();
+                CopyIn(r.b, r.input, 8);
+                if (after)
+                    Order<HardEvent::MTE2_V>();
+                Abs(r.a, r.ramp, 8);
+            });
+            assert_int_equal(counts.copies_in, 1);
+            assert_int_equal(counts.overlapped_copies_in, before && after ? 0 : 1);
+        }
+}
+
 TEST(cores_share_results_across_barriers) {
     for (const int cores : {1, 40, 48}) {
         std::vector<float> totals;
@@ -130,6 +147,7 @@ int main() {
     const CMUnitTest tests[] = {cmocka_unit_test(cycles_follow_the_peak_rates),
                                 cmocka_unit_test(the_scalar_pipe_waits_once_for_each_new_result),
                                 cmocka_unit_test(a_double_buffered_kernel),
+                                cmocka_unit_test(a_copy_overlaps_only_what_it_is_not_ordered_with),
                                 cmocka_unit_test(cores_share_results_across_barriers)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,4 +1,6 @@
 // The lower median of each row, and the index of its first occurrence.
+// Vector calls are ordered with each other and with the scalar pipe by --cce-auto-sync, the
+// default.
 #ifndef MEDIAN_H
 #define MEDIAN_H
 

@@ -69,7 +69,17 @@ template <HardEvent event> __aicore__ inline void Fence() {
     WaitFlag<event>(id);
 }
 
-// Copies are fenced on both sides, so the code around them may reuse any buffer at once.
+template <typename T> __aicore__ inline DataCopyExtParams Adjacent(int64_t count) {
+    return {1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0};
+}
+
+// Every `stride`th element, each into a block of its own.
+template <typename T> __aicore__ inline DataCopyExtParams Spaced(int64_t count, int64_t stride) {
+    const auto gap = static_cast<uint32_t>((stride - 1) * sizeof(T));
+    return {static_cast<uint16_t>(count), sizeof(T), gap, 0, 0};
+}
+
+// These copies are fenced on both sides, so the code around them may reuse any buffer at once.
 template <typename T>
 __aicore__ inline void CopyIn(const LocalTensor<T> &to, const GlobalTensor<T> &from,
                               const DataCopyExtParams &shape, const DataCopyPadExtParams<T> &pad) {
@@ -82,16 +92,7 @@ __aicore__ inline void CopyIn(const LocalTensor<T> &to, const GlobalTensor<T> &f
 template <typename T>
 __aicore__ inline void CopyIn(const LocalTensor<T> &to, const GlobalTensor<T> &from,
                               int64_t count) {
-    CopyIn(to, from, {1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0}, {false, 0, 0, 0});
-}
-
-// Takes every `stride`th element, each into a block of its own after `zeros` zero elements.
-template <typename T>
-__aicore__ inline void CopyInSpaced(const LocalTensor<T> &to, const GlobalTensor<T> &from,
-                                    int64_t count, int64_t stride, uint8_t zeros) {
-    const auto gap = static_cast<uint32_t>((stride - 1) * sizeof(T));
-    CopyIn(to, from, {static_cast<uint16_t>(count), sizeof(T), gap, 0, 0},
-           {zeros != 0, zeros, 0, 0});
+    CopyIn(to, from, Adjacent<T>(count), {false, 0, 0, 0});
 }
 
 template <typename T>
@@ -101,7 +102,7 @@ __aicore__ inline void CopyOut(const GlobalTensor<T> &to, const LocalTensor<T> &
         return;
     Fence<HardEvent::V_MTE3>();
     PipeBarrier<PIPE_MTE3>();
-    DataCopyPad(to, from, DataCopyExtParams{1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0});
+    DataCopyPad(to, from, Adjacent<T>(count));
     Fence<HardEvent::MTE3_V>();
     Fence<HardEvent::MTE3_MTE2>();
 }

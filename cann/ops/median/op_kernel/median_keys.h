@@ -31,6 +31,26 @@ __aicore__ inline int32_t Compact(const Words &to, const Words &from, const Bits
     return static_cast<int32_t>(kept);
 }
 
+// A bit for each of at most 64 words, set where it equals `value`, from marks that tell the same
+// or, if `inverted`, the opposite. The marks' last byte may cover lanes that hold nothing, so its
+// words are read instead.
+__aicore__ inline uint64_t ReadMarks(const Bits &marks, bool inverted, const Words &words,
+                                     int32_t value, int32_t count) {
+    uint64_t bits = 0;
+    int32_t at = 0;
+    for (; at + 8 <= count; at += 8)
+        bits |= (uint64_t{marks.GetValue(at / 8)} ^ (inverted ? UINT8_MAX : 0)) << at;
+    for (; at < count; ++at)
+        bits |= uint64_t{words.GetValue(at) == value} << at;
+    return bits;
+}
+
+__aicore__ inline uint64_t Matches(const Bits &marks, const Words &words, int32_t value,
+                                   int32_t count) {
+    CompareScalar(marks, words, value, CMPMODE::EQ, MEDIAN_REPEAT_WORDS);
+    return ReadMarks(marks, false, words, value, count);
+}
+
 // The buffers that keys are made in. `low` exists for int64 alone.
 template <typename T> struct KeyBuffers {
     using Form = FormatOf<T>;
@@ -52,6 +72,18 @@ template <typename T> struct KeyBuffers {
         b = a[count + extra];
         marks = Reserve<uint8_t>(pipe, count / 8);
         other_marks = Reserve<uint8_t>(pipe, count / 8);
+    }
+
+    // The same buffers, with the keys and marks from `first` on, which is a multiple of 256.
+    __aicore__ inline KeyBuffers From(int32_t first) const {
+        return {keys[first], low[first], a, b, marks[first / 8], other_marks};
+    }
+
+    __aicore__ inline void MakeKeys(const LocalTensor<Stored> &raw, int32_t count) const {
+        const Words words = Widen(keys, low, raw, count);
+        if constexpr (sizeof(Stored) == 4 && !Form::kFloat)
+            Adds(keys, words, 0, count);
+        Order(words, count);
     }
 
     // Sign-extends elements to words, and returns where they are: `raw` itself if it holds words.

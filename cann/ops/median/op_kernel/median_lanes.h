@@ -13,11 +13,17 @@ template <typename T> class LaneMedian {
                                const MedianTilingData &tiling) {
         Init(pipe, arguments, tiling);
         const Share tiles = ShareOf(tiling.tasks);
+        Request(tiles.begin, true);
         for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-            const Share rows = narrow_ ? LoadSlabs(tile) : LoadColumns(tile);
+            // The next tile is copied while this one is worked on.
+            if (tile + 1 < tiles.end)
+                Request(tile + 1, tile == tiles.begin);
+            raw_ = queue_.template DeQue<Stored>();
+            MakeKeys();
             FindMedians();
             FindFirsts();
-            Store(rows);
+            Store(RowsOf(tile));
+            queue_.FreeTensor(raw_);
         }
     }
 
@@ -35,12 +41,10 @@ template <typename T> class LaneMedian {
         size_ = tiling.chunk;
         narrow_ = inner_ <= MEDIAN_NARROW_INNER;
         buffers_.Init(pipe, size_, lanes_);
-        raw_ = Reserve<Stored>(pipe, size_);
+        pipe.InitBuffer(queue_, 2, size_ * sizeof(Stored));
         medians_ = Reserve<int32_t>(pipe, lanes_);
         firsts_ = Reserve<int32_t>(pipe, lanes_);
         starts_ = Reserve<int32_t>(pipe, lanes_);
-        // Lanes without a row compute on zeros or an earlier tile, and their results are dropped.
-        Duplicate(raw_.template ReinterpretCast<int32_t>(), 0, size_ * sizeof(Stored) / 4);
         if (narrow_ && inner_ > 1) {
             const int32_t inner = inner_;
             const int32_t used = lanes_ / inner * inner;
@@ -53,44 +57,52 @@ template <typename T> class LaneMedian {
         }
     }
 
-    // Copies `runs` runs of `count` elements, each filled up to a block with zeros.
-    __aicore__ inline void CopyRuns(int64_t from, int32_t runs, int32_t count) const {
+    __aicore__ inline Share RowsOf(int64_t tile) const {
+        if (narrow_) {
+            const int64_t rows = lanes_ / inner_ * inner_;
+            return {tile * rows, Smaller((tile + 1) * rows, outer_ * inner_)};
+        }
+        const int64_t tiles_across = (inner_ + lanes_ - 1) / lanes_;
+        const int64_t slab = tile / tiles_across * inner_;
+        const int64_t column = tile % tiles_across * lanes_;
+        return {slab + column, slab + Smaller(column + lanes_, inner_)};
+    }
+
+    // A narrow inner axis comes as whole outer positions, in one run. A wide one comes as a run for
+    // each position along the rows. Each run is filled up to a block with zeros.
+    __aicore__ inline void Request(int64_t tile, bool fresh_buffer) {
+        const LocalTensor<Stored> raw = queue_.template AllocTensor<Stored>();
+        if (fresh_buffer) {
+            // Lanes without a row compute on zeros or an earlier tile; their results are dropped.
+            Duplicate(raw.template ReinterpretCast<int32_t>(), 0, size_ * sizeof(Stored) / 4);
+            Fence<HardEvent::V_MTE2>();
+        }
         constexpr int32_t block = MEDIAN_BLOCK_BYTES / sizeof(Stored);
+        const Share rows = RowsOf(tile);
+        const int32_t count = (rows.end - rows.begin) * (narrow_ ? length_ : 1);
         const auto fill = static_cast<uint8_t>((block - count % block) % block);
-        DataCopyExtParams shape{static_cast<uint16_t>(runs),
-                                static_cast<uint32_t>(count * sizeof(Stored)), 0, 0, 0};
-        if (runs > 1) {
+        DataCopyExtParams shape = Adjacent<Stored>(count);
+        if (!narrow_) {
+            shape.blockCount = static_cast<uint16_t>(length_);
             shape.srcStride = static_cast<uint32_t>((inner_ - count) * sizeof(Stored));
             shape.dstStride = static_cast<uint32_t>((lanes_ - count) / block);
         }
-        CopyIn(raw_, Global<Stored>(arguments_.input)[from], shape, {true, 0, fill, 0});
+        const int64_t first = rows.begin / inner_ * length_ * inner_ + rows.begin % inner_;
+        DataCopyPad(raw, Global<Stored>(arguments_.input)[first], shape,
+                    DataCopyPadExtParams<Stored>{true, 0, fill, 0});
+        queue_.EnQue(raw);
     }
 
-    // A wide inner axis already has neighbouring rows side by side.
-    __aicore__ inline Share LoadColumns(int64_t tile) const {
-        const int64_t tiles_across = (inner_ + lanes_ - 1) / lanes_;
-        const int64_t outer = tile / tiles_across;
-        const int64_t column = tile % tiles_across * lanes_;
-        const int32_t count = Smaller(lanes_, inner_ - column);
-        CopyRuns(outer * length_ * inner_ + column, length_, count);
-        const Words words = buffers_.Widen(buffers_.keys, buffers_.low, raw_, size_);
-        if constexpr (sizeof(Stored) == 4 && !Form::kFloat)
-            Adds(buffers_.keys, words, 0, size_);
-        buffers_.Order(words, size_);
-        return {outer * inner_ + column, outer * inner_ + column + count};
-    }
-
-    // Otherwise whole outer positions come in one copy, and are transposed on chip.
-    __aicore__ inline Share LoadSlabs(int64_t tile) const {
-        const int64_t outer = tile * (lanes_ / inner_);
-        const int64_t slabs = Smaller(lanes_ / inner_, outer_ - outer);
-        CopyRuns(outer * length_ * inner_, 1, slabs * length_ * inner_);
-        const Words words = buffers_.Widen(buffers_.a, buffers_.b, raw_, size_);
-        Transpose(buffers_.keys, words);
+    // A wide inner axis already has neighbouring rows side by side; a narrow one is transposed.
+    __aicore__ inline void MakeKeys() const {
+        if (!narrow_) {
+            buffers_.MakeKeys(raw_, size_);
+            return;
+        }
+        Transpose(buffers_.keys, buffers_.Widen(buffers_.a, buffers_.b, raw_, size_));
         if constexpr (Form::kWide)
             Transpose(buffers_.low, buffers_.b);
         buffers_.Order(buffers_.keys, size_);
-        return {outer * inner_, (outer + slabs) * inner_};
     }
 
     // Gather takes any layout; the far faster TransDataTo5HD needs rows of whole blocks.
@@ -264,6 +276,7 @@ template <typename T> class LaneMedian {
 
     KeyBuffers<T> buffers_;
     Arguments arguments_{};
+    TQue<TPosition::VECIN, 2> queue_;
     LocalTensor<Stored> raw_;
     Words medians_;
     Words firsts_;

@@ -2,6 +2,7 @@
 #ifndef MEDIAN_ROWS_H
 #define MEDIAN_ROWS_H
 
+#include "median_reader.h"
 #include "median_select.h"
 
 namespace midspan_median {
@@ -13,8 +14,8 @@ template <typename T> class RowMedian {
         Init(pipe, arguments, tiling, shared);
         const Share rows = shared ? Share{0, tiling.tasks} : ShareOf(tiling.tasks);
         const bool writes = !shared || GetBlockIdx() == 0;
-        for (int64_t row = rows.begin; row < rows.end; ++row) {
-            row_ = Global<Stored>(arguments.input)[row / inner_ * length_ * inner_ + row % inner_];
+        reader_.Init(pipe, arguments.input, tiling, part_, rows.end);
+        for (row_ = rows.begin; row_ < rows.end; ++row_) {
             loaded_ = -1;
             FindMedian();
             // A key does not tell which zero or which NaN it came from.
@@ -23,9 +24,10 @@ template <typename T> class RowMedian {
             if (!writes)
                 continue;
             results_.Append(ambiguous ? Fetch(index) : Decode(), index);
-            if (results_.Holds(MEDIAN_ROW_RESULTS) || row + 1 == rows.end)
-                results_.Flush(row + 1);
+            if (results_.Holds(MEDIAN_ROW_RESULTS) || row_ + 1 == rows.end)
+                results_.Flush(row_ + 1);
         }
+        reader_.Drop();
     }
 
   private:
@@ -35,7 +37,6 @@ template <typename T> class RowMedian {
     __aicore__ inline void Init(TPipe &pipe, const Arguments &arguments,
                                 const MedianTilingData &tiling, bool shared) {
         length_ = tiling.length;
-        inner_ = tiling.inner;
         chunk_ = tiling.chunk;
         part_ = shared ? ShareOf(length_) : Share{0, length_};
         buffers_.Init(pipe, chunk_, 0);
@@ -50,15 +51,15 @@ template <typename T> class RowMedian {
 
     __aicore__ inline void FindMedian() {
         const int64_t rank = (length_ - 1) / 2;
-        int64_t nans = 0;
+        bool nan = false;
         candidates_.Reset(part_.end - part_.begin);
-        for (int64_t at = part_.begin; at < part_.end && nans == 0; at += chunk_) {
+        for (int64_t at = part_.begin; at < part_.end && !nan; at += chunk_) {
             const int32_t count = Load(at);
             if constexpr (Form::kFloat)
-                nans = count - Compact(buffers_.a, buffers_.keys, buffers_.marks, count);
+                nan = HasNan(count);
             candidates_.Put(at - part_.begin, buffers_.keys, count, false);
         }
-        const bool has_nan = Form::kFloat && team_.Sum(nans) != 0;
+        const bool has_nan = Form::kFloat && team_.Sum(nan ? 1 : 0) != 0;
         key_ = has_nan ? kNanKey : SelectKey(candidates_, team_, rank, length_);
         if constexpr (Form::kWide) {
             candidates_.Reset(part_.end - part_.begin);
@@ -72,21 +73,40 @@ template <typename T> class RowMedian {
         }
     }
 
+    __aicore__ inline bool HasNan(int32_t count) const {
+        if (count <= MEDIAN_REPEAT_WORDS)
+            return ReadMarks(buffers_.marks, true, buffers_.keys, kNanKey, count) != 0;
+        return Compact(buffers_.a, buffers_.keys, buffers_.marks, count) != count;
+    }
+
     __aicore__ inline int64_t FindFirst() {
         int64_t first = length_;
         for (int64_t at = part_.begin; at < part_.end && first == length_; at += chunk_) {
-            const int32_t count = Load(at);
-            CompareScalar(buffers_.marks, buffers_.keys, key_, CMPMODE::EQ, WholeRepeats(count));
-            if constexpr (Form::kWide) {
-                CompareScalar(buffers_.other_marks, buffers_.low, low_key_, CMPMODE::EQ,
-                              WholeRepeats(count));
-                buffers_.IntersectMarks(count);
-            }
-            CreateVecIndex(buffers_.a, 0, count);
-            if (Compact(buffers_.b, buffers_.a, buffers_.marks, count) != 0)
-                first = at + buffers_.b.GetValue(0);
+            const int64_t found = FirstInChunk(Load(at));
+            if (found >= 0)
+                first = at + found;
         }
         return team_.Least(first);
+    }
+
+    // -1 if the median is not among the keys.
+    __aicore__ inline int64_t FirstInChunk(int32_t count) const {
+        if (count <= MEDIAN_REPEAT_WORDS) {
+            uint64_t bits = Matches(buffers_.marks, buffers_.keys, key_, count);
+            if constexpr (Form::kWide)
+                bits &= Matches(buffers_.other_marks, buffers_.low, low_key_, count);
+            return ScalarGetSFFValue<1>(bits);
+        }
+        CompareScalar(buffers_.marks, buffers_.keys, key_, CMPMODE::EQ, WholeRepeats(count));
+        if constexpr (Form::kWide) {
+            CompareScalar(buffers_.other_marks, buffers_.low, low_key_, CMPMODE::EQ,
+                          WholeRepeats(count));
+            buffers_.IntersectMarks(count);
+        }
+        CreateVecIndex(buffers_.a, 0, count);
+        if (Compact(buffers_.b, buffers_.a, buffers_.marks, count) == 0)
+            return -1;
+        return buffers_.b.GetValue(0);
     }
 
     __aicore__ inline Stored Decode() const {
@@ -98,64 +118,29 @@ template <typename T> class RowMedian {
             return static_cast<Stored>(key_);
     }
 
-    __aicore__ inline LocalTensor<Stored> Staging() const {
-        return buffers_.a.template ReinterpretCast<Stored>();
-    }
-
     __aicore__ inline Stored Fetch(int64_t index) const {
-        CopyIn(Staging(), row_[index * inner_], 1);
-        return Staging().GetValue(0);
+        const auto staging = buffers_.a.template ReinterpretCast<Stored>();
+        CopyIn(staging, reader_.Element(row_, index), 1);
+        return staging.GetValue(0);
     }
 
     // Makes the keys of the chunk that starts `at`, unless they are there; returns their number.
     __aicore__ inline int32_t Load(int64_t at) {
         const int32_t count = Smaller(chunk_, part_.end - at);
-        if (loaded_ == at)
-            return count;
+        if (loaded_ != at)
+            reader_.Read(buffers_, row_, at, count);
         loaded_ = at;
-        if (inner_ != 1) {
-            LoadStrided(at, count);
-        } else if constexpr (sizeof(Stored) == 4) {
-            CopyIn(buffers_.keys, row_[at], count);
-        } else {
-            CopyIn(Staging(), row_[at], count);
-            buffers_.Widen(buffers_.keys, buffers_.low, Staging(), count);
-        }
-        buffers_.Order(buffers_.keys, count);
         return count;
-    }
-
-    // Each element lands in its own block, a narrow one at the top of the first word.
-    __aicore__ inline void LoadStrided(int64_t at, int32_t count) const {
-        constexpr uint8_t zeros = 3 / sizeof(Stored);
-        constexpr int32_t shift = 8 * zeros * sizeof(Stored);
-        const int32_t piece = chunk_ / 8;
-        const auto offsets = buffers_.b.template ReinterpretCast<uint32_t>();
-        CreateVecIndex(buffers_.b, 0, Smaller(piece, count));
-        Muls(buffers_.b, buffers_.b, int32_t{MEDIAN_BLOCK_BYTES}, Smaller(piece, count));
-        for (int32_t done = 0; done < count; done += piece) {
-            const int32_t taken = Smaller(piece, count - done);
-            CopyInSpaced(Staging(), row_[(at + done) * inner_], taken, inner_, zeros);
-            Gather(buffers_.keys[done], buffers_.a, offsets, Form::kWide ? 4 : 0, taken);
-            if constexpr (Form::kWide)
-                Gather(buffers_.low[done], buffers_.a, offsets, 0, taken);
-        }
-        if constexpr (static_cast<Stored>(-1) > 0) {
-            const auto words = buffers_.keys.template ReinterpretCast<uint32_t>();
-            ShiftRight(words, words, uint32_t{shift}, count);
-        } else if constexpr (shift != 0) {
-            ShiftRight(buffers_.keys, buffers_.keys, shift, count);
-        }
     }
 
     KeyBuffers<T> buffers_;
     Candidates candidates_;
     Team team_;
     Results<Stored> results_;
-    GlobalTensor<Stored> row_;
+    RowReader<T> reader_;
     Share part_{}; // of the row
     int64_t length_ = 0;
-    int64_t inner_ = 0;
+    int64_t row_ = 0;
     int64_t loaded_ = -1;
     int32_t chunk_ = 0;
     int32_t key_ = 0;

@@ -7,7 +7,8 @@
 
 namespace midspan_median {
 
-// One core's keys that may still be the answer.
+// One core's keys that may still be the answer. Each round packs those that are kept, until they
+// fit in one repeat. From then on they stay where they are, and a word's bits mark them.
 class Candidates {
   public:
     __aicore__ inline void Init(TPipe &pipe, const MedianTilingData &tiling, const Words &a,
@@ -23,7 +24,7 @@ class Candidates {
     }
 
     __aicore__ inline void Reset(int64_t count) {
-        count_ = count;
+        HoldPacked(count);
         on_chip_ = count <= chunk_;
         start_ = 0;
     }
@@ -54,7 +55,13 @@ class Candidates {
     __aicore__ inline int64_t Split(int32_t pivot, bool expect_upper) {
         pivot_ = pivot;
         packed_upper_ = expect_upper;
-        if (on_chip_) {
+        if (count_ == 0) {
+            lower_ = 0;
+        } else if (Marked()) {
+            Maxs(Spare(), live_, pivot, span_);
+            lower_bits_ = live_bits_ & Matches(marks_, Spare(), pivot, span_);
+            lower_ = ScalarGetCountOfValue<1>(lower_bits_);
+        } else if (on_chip_) {
             const int32_t kept = Pack(Spare(), live_, count_, expect_upper);
             lower_ = expect_upper ? count_ - kept : kept;
         } else {
@@ -65,6 +72,11 @@ class Candidates {
 
     __aicore__ inline void Keep(bool upper) {
         const int64_t kept = upper ? count_ - lower_ : lower_;
+        if (Marked()) {
+            live_bits_ &= upper ? ~lower_bits_ : lower_bits_;
+            count_ = kept;
+            return;
+        }
         if (on_chip_) {
             if (upper != packed_upper_ && kept != 0)
                 Pack(Spare(), live_, count_, upper);
@@ -78,11 +90,26 @@ class Candidates {
             if (on_chip_ && kept != 0)
                 CopyIn(a_, areas_[start_], kept);
         }
-        count_ = kept;
+        HoldPacked(kept);
     }
 
   private:
     static constexpr int32_t kBlockWords = MEDIAN_BLOCK_BYTES / sizeof(int32_t);
+
+    __aicore__ inline bool Marked() const { return count_ <= MEDIAN_REPEAT_WORDS; }
+
+    __aicore__ inline void HoldPacked(int64_t count) {
+        count_ = count;
+        span_ = Smaller(count, MEDIAN_REPEAT_WORDS);
+        live_bits_ = span_ == 0 ? 0 : UINT64_MAX >> (MEDIAN_REPEAT_WORDS - span_);
+    }
+
+    // Drops the first `skipped` of `bits`, and returns the key at the next.
+    __aicore__ inline int32_t NextMarked(uint64_t &bits, int64_t skipped) const {
+        for (; skipped > 0; --skipped)
+            bits &= bits - 1;
+        return live_.GetValue(ScalarGetSFFValue<1>(bits));
+    }
 
     __aicore__ inline Words Spare() const { return spare_is_b_ ? b_ : a_; }
 
@@ -95,10 +122,13 @@ class Candidates {
         const int64_t stride = (Smaller(count_ / taken, 1 << 30) - 1) | 1;
         const int64_t first = (count_ - 1 - (taken - 1) * stride) / 2;
         if (!on_chip_)
-            CopyInSpaced(samples_, areas_[start_ + first], taken, stride, 0);
+            CopyIn(samples_, areas_[start_ + first], Spaced<int32_t>(taken, stride),
+                   {false, 0, 0, 0});
+        uint64_t bits = live_bits_;
         for (int32_t i = 0; i < taken; ++i) {
-            const int32_t key =
-                on_chip_ ? live_.GetValue(first + i * stride) : samples_.GetValue(i * kBlockWords);
+            const int32_t key = Marked()   ? NextMarked(bits, i == 0 ? first : stride)
+                                : on_chip_ ? live_.GetValue(first + i * stride)
+                                           : samples_.GetValue(i * kBlockWords);
             int32_t place = i;
             for (; place > 0 && sorted[place - 1] > key; --place)
                 sorted[place] = sorted[place - 1];
@@ -108,8 +138,6 @@ class Candidates {
     }
 
     __aicore__ inline int32_t Pack(const Words &to, const Words &from, int32_t count, bool upper) {
-        if (count == 0)
-            return 0;
         const int32_t bound = upper ? pivot_ + 1 : pivot_;
         if (upper)
             Mins(to, from, bound, count);
@@ -147,6 +175,9 @@ class Candidates {
     int64_t start_ = 0; // in areas_
     int64_t count_ = 0;
     int64_t lower_ = 0;
+    uint64_t live_bits_ = 0;
+    uint64_t lower_bits_ = 0;
+    int32_t span_ = 0; // of the marked keys in live_
     int32_t chunk_ = 0;
     int32_t pivot_ = 0;
     bool on_chip_ = true;

@@ -29,6 +29,7 @@ typedef struct MedianTilingData {
     int64_t spill; /* keys in each of a core's two workspace areas; 0 if its share fits on chip */
     int32_t chunk; /* elements on chip at once */
     int32_t lanes; /* rows in a tile */
+    int32_t piece_bytes; /* each of the two buffers that a row is copied through */
 } MedianTilingData;
 
 #endif

@@ -11,6 +11,9 @@ enum {
     MIN_PART_COLUMNS = 128,
     MIN_CHUNK = 64,
     MAX_CHUNK = 1984, /* a row's stride on chip must stay below 256 blocks */
+    /* On A2, Select's scratch is part of the buffer. Ascend 950 has a larger one, all of it free.
+     */
+    A2_BUFFER_BYTES = 192 * 1024,
     SELECT_SCRATCH_BYTES = 8192,
     /* Five buffers of a tile's results, and the kernel's small ones. */
     FIXED_BYTES = 5 * 4 * PDIST_TILE_FLOATS + 6144
@@ -134,8 +137,9 @@ const char *pdist_split(int64_t rows, int64_t columns, float p, int element_byte
     split.blocks = shares * data->parts;
     split.workspace_bytes = data->parts > 1 ? 4 * pairs * data->parts : 0;
 
+    const int64_t scratch_bytes = buffer_bytes <= A2_BUFFER_BYTES ? SELECT_SCRATCH_BYTES : 0;
     data->chunk = MAX_CHUNK;
-    while (size_buffers(data, split.key) + SELECT_SCRATCH_BYTES > buffer_bytes) {
+    while (size_buffers(data, split.key) + scratch_bytes > buffer_bytes) {
         data->chunk -= PDIST_GRAIN;
         if (data->chunk < MIN_CHUNK)
             return "the on-chip buffer is too small for a tile";

@@ -1,6 +1,8 @@
 // The Pdist kernel. A core loads the rows of a tile once for each chunk of columns, and takes each
 // row i against all its partners j at once. Where cores split the columns, each leaves the
 // distances over its part in the workspace; the distance over all columns is the p-norm of those.
+// Vector calls are ordered with each other and with the scalar pipe by --cce-auto-sync, the
+// default.
 #ifndef PDIST_H
 #define PDIST_H
 
@@ -106,7 +108,7 @@ template <typename T, int key> class Kernel {
                 Sweep<Term::Square, Op::Add>(totals_);
                 // Squares of float16 differences cannot leave float's range.
                 if (kIsHalf || SumsAreSafe()) {
-                    AscendC::Sqrt(totals_, totals_, TileFloats());
+                    SquareRoots(totals_, TileFloats());
                     return;
                 }
             }

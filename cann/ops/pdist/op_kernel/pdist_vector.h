@@ -4,11 +4,11 @@
 #ifndef PDIST_VECTOR_H
 #define PDIST_VECTOR_H
 
+#include "pdist_math.h"
 #include "pdist_tiles.h"
 
 namespace pdist_kernel {
 
-using Floats = AscendC::LocalTensor<float>;
 using Mask = AscendC::LocalTensor<uint8_t>;
 
 constexpr int32_t kBlock = 8;   // floats in a block, and blocks in a repeat
@@ -36,7 +36,7 @@ __aicore__ inline void Strided(const Floats &to, const Floats &a, const Floats &
     if constexpr (op == Op::Sub) {
         AscendC::Sub(to, a, b, lanes, static_cast<uint8_t>(repeats), strides);
     } else if constexpr (op == Op::Div) {
-        AscendC::Div(to, a, b, lanes, static_cast<uint8_t>(repeats), strides);
+        Quotients(to, a, b, lanes, static_cast<uint8_t>(repeats), strides);
     } else {
         static_assert(op == Op::Max, "sums are never strided");
         AscendC::Max(to, a, b, lanes, static_cast<uint8_t>(repeats), strides);
@@ -138,15 +138,15 @@ __aicore__ inline void ScaledPowers(const Floats &terms, const Floats &units, in
     } else {
         if (p < 1.0F) {
             // A quotient may underflow though its small power still counts.
-            AscendC::Ln(terms, terms, count);
-            AscendC::Ln(units, units, blocks * kBlock);
+            Logarithms(terms, count);
+            Logarithms(units, blocks * kBlock);
             Combine<Op::Sub>(terms, each, unit, blocks, slices);
         } else {
             Combine<Op::Div>(terms, each, unit, blocks, slices);
-            AscendC::Ln(terms, terms, count);
+            Logarithms(terms, count);
         }
         AscendC::Muls(terms, terms, p, count);
-        AscendC::Exp(terms, terms, count);
+        Exponentials(terms, count);
     }
 }
 
@@ -155,19 +155,19 @@ template <int key>
 __aicore__ inline void ScaledRoots(const Floats &sums, const Floats &units, const Floats &spare,
                                    int32_t count, float inverse_p) {
     if constexpr (key == PDIST_KEY_TWO) {
-        AscendC::Sqrt(sums, sums, count);
+        SquareRoots(sums, count);
     } else {
         // In three factors: at small p the whole root may overflow though the distance does not.
         // The first takes all it can, so that a subnormal unit is not rounded and then magnified.
-        AscendC::Ln(sums, sums, count);
+        Logarithms(sums, count);
         AscendC::Muls(sums, sums, inverse_p, count);
         AscendC::Mins(spare, sums, 64.0F, count);
         AscendC::Maxs(spare, spare, 0.0F, count);
         AscendC::Sub(sums, sums, spare, count);
-        AscendC::Exp(spare, spare, count);
+        Exponentials(spare, count);
         AscendC::Mul(units, units, spare, count);
         AscendC::Muls(sums, sums, 0.5F, count);
-        AscendC::Exp(sums, sums, count);
+        Exponentials(sums, count);
         AscendC::Mul(units, units, sums, count);
     }
     AscendC::Mul(sums, sums, units, count);
