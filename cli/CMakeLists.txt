@@ -3,7 +3,7 @@ find_package(Iconv REQUIRED)
 # Apart from the command, for the fuzzers, which bring their own report().
 add_library(midspan_formats STATIC
   array.c npy_type.c progress.c input/npy.c input/span.c
-  input/text/cell.c input/text/decode.c input/text/finish.c input/text/layout.c input/text/marks.c
+  input/text/cell.c input/text/columns.c input/text/decode.c input/text/layout.c input/text/marks.c
   input/text/rows.c input/text/separator.c input/text/table.c input/text/text.c output/digits.c)
 target_include_directories(midspan_formats PUBLIC .)
 target_compile_definitions(midspan_formats PUBLIC _FILE_OFFSET_BITS=64)

@@ -1,12 +1,36 @@
 /* getopt_long is not used because it takes abbreviations, which a new option would break. */
 #include "arguments.h"
 
-#include "output/writer.h"
+#include "jobs.h"
 #include "report.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+
+typedef struct subcommand {
+    const char *name;
+    command command;
+    bool (*run)(job *);
+} subcommand;
+
+static const subcommand subcommands[] = {
+    {"pdist", COMMAND_PDIST, run_pdist},
+    {"median", COMMAND_MEDIAN, run_median},
+    {"pdist-median", COMMAND_PDIST_MEDIAN, run_pdist_median},
+    {"info", COMMAND_INFO, NULL},
+    {"--help", COMMAND_HELP, NULL},
+    {"-h", COMMAND_HELP, NULL},
+    {"--version", COMMAND_VERSION, NULL},
+    {NULL, 0, NULL},
+};
+
+static const subcommand *find_subcommand(const char *word) {
+    const subcommand *found = subcommands;
+    while (found->name && strcmp(word, found->name) != 0)
+        found++;
+    return found;
+}
 
 typedef struct choice {
     const char *name;
@@ -55,8 +79,9 @@ static bool set_even(arguments *a, const char *value) {
 
 static bool set_separator(arguments *a, const char *value) {
     static const choice separators[] = {
-        {"comma", ','}, {",", ','}, {"semicolon", ';'}, {";", ';'}, {"tab", '\t'}, {"\t", '\t'},
-        {"space", ' '}, {" ", ' '}, {"bar", '|'},       {"|", '|'}, {NULL, 0}};
+        {"comma", ','}, {",", ','},   {"semicolon", ';'},       {";", ';'},
+        {"tab", '\t'},  {"\t", '\t'}, {"space", ' '},           {" ", ' '},
+        {"bar", '|'},   {"|", '|'},   {"none", SEPARATOR_NONE}, {NULL, 0}};
     a->text.separator = (char)choose(value, separators);
     return a->text.separator;
 }
@@ -78,11 +103,31 @@ static bool set_indices(arguments *a, const char *value) {
     return writer_takes(value);
 }
 
-enum { READERS = COMMAND_PDIST | COMMAND_MEDIAN | COMMAND_PDIST_MEDIAN };
+static bool repeat(repeats *list, const char *value) {
+    if (list->count == MOST_REPEATS)
+        return false;
+    list->values[list->count++] = value;
+    return true;
+}
+
+static bool add_columns(arguments *a, const char *value) {
+    return *value && repeat(&a->text.columns, value);
+}
+
+static bool add_drop(arguments *a, const char *value) {
+    return *value && repeat(&a->text.drop, value);
+}
+
+static bool add_na(arguments *a, const char *value) {
+    return !*value /* always a gap */ || repeat(&a->text.na, value);
+}
+
+/* Every command that reads a file. */
+enum { READERS = ~(COMMAND_INFO | COMMAND_HELP | COMMAND_VERSION) };
 
 typedef struct option {
     const char *name;
-    unsigned commands;
+    int commands;
     bool (*set)(arguments *, const char *value); /* null for a flag */
     const char *allowed;
     size_t flag; /* the offset of a flag's field */
@@ -97,9 +142,16 @@ static const option options[] = {
     {"--indices", COMMAND_MEDIAN, set_indices, "a name that ends in .npy or .csv", 0},
     {"--even", COMMAND_MEDIAN | COMMAND_PDIST_MEDIAN, set_even, "lower or mean", 0},
     {"--skip-nan", COMMAND_MEDIAN, .flag = offsetof(arguments, skip_nan)},
-    {"--separator", READERS, set_separator, "comma, semicolon, tab, space or bar", 0},
+    {"--separator", READERS, set_separator, "comma, semicolon, tab, space, bar or none", 0},
     {"--decimal", READERS, set_decimal, "point or comma", 0},
     {"--skip-rows", READERS, set_skip_rows, "a number of lines", 0},
+    {"--columns", READERS, add_columns, "names or numbers with commas between, up to 64 times", 0},
+    {"--drop", READERS, add_drop, "names or numbers with commas between, up to 64 times", 0},
+    {"--na", READERS, add_na, "the text that marks a gap, up to 64 times", 0},
+    {"--header", READERS, .flag = offsetof(arguments, text.header)},
+    {"--no-header", READERS, .flag = offsetof(arguments, text.no_header)},
+    {"--no-comments", READERS, .flag = offsetof(arguments, text.no_comments)},
+    {"--names", COMMAND_MEDIAN, .flag = offsetof(arguments, text.names)},
 };
 
 /* Takes "-p 3", "-p3", "--dim 0" or "--dim=0", and moves `*words` to the last word used. */
@@ -108,7 +160,7 @@ static bool parse_option(char ***words, const char *command_name, arguments *a) 
     size_t size = word[1] == '-' ? strcspn(word, "=") : 2;
     const char *value = word[size] ? word + size + (word[size] == '=') : NULL;
     for (const option *o = options; o < options + sizeof options / sizeof *options; o++) {
-        if (strncmp(word, o->name, size) != 0 || o->name[size] || !(o->commands & a->command))
+        if (strncmp(word, o->name, size) != 0 || o->name[size] || !(o->commands & (int)a->command))
             continue;
         if (!o->set) {
             *(bool *)((char *)a + o->flag) = true;
@@ -124,39 +176,35 @@ static bool parse_option(char ***words, const char *command_name, arguments *a) 
 }
 
 static bool check_together(const char *command_name, const arguments *a) {
-    if ((a->command & READERS) && !a->input)
+    if (a->run && !a->input)
         return FAIL(NULL, 0, "%s needs a file, or - for standard input", command_name);
     if (a->indices && a->even == MIDSPAN_EVEN_MEAN)
         return FAIL(NULL, 0, "--indices cannot go with --even mean, as a mean has no position");
+    if (a->text.header && a->text.no_header)
+        return FAIL(NULL, 0, "give --header or --no-header, not both");
+    if (a->text.names && !(a->has_dim && (a->dim == 0 || a->dim == -2)))
+        return FAIL(NULL, 0, "--names needs one value for each column; pass --dim 0");
     return true;
 }
 
 bool arguments_parse(int count, char **words, arguments *parsed) {
-    static const choice commands[] = {{"pdist", COMMAND_PDIST},
-                                      {"median", COMMAND_MEDIAN},
-                                      {"pdist-median", COMMAND_PDIST_MEDIAN},
-                                      {"info", COMMAND_INFO},
-                                      {"--help", COMMAND_HELP},
-                                      {"-h", COMMAND_HELP},
-                                      {"--version", COMMAND_VERSION},
-                                      {NULL, 0}};
     if (count < 2)
-        return FAIL(NULL, 0,
-                    "give a command: pdist, median, pdist-median or info; see midspan --help");
+        return FAIL(NULL, 0, "give a command, such as pdist or median; see midspan --help");
     const char *name = words[1];
-    *parsed = (arguments){.command = (command)choose(name, commands), .output = "-", .p = 2};
+    const subcommand *chosen = find_subcommand(name);
+    *parsed = (arguments){.command = chosen->command, .run = chosen->run, .output = "-", .p = 2};
     if (!parsed->command)
         return FAIL(NULL, 0, "there is no command \"%s\"; see midspan --help", name);
     bool options_ended = false;
     for (words += 2; *words && parsed->command != COMMAND_HELP; words++) {
         const char *word = *words;
         if (options_ended || word[0] != '-' || !word[1]) {
-            if (parsed->input || !(parsed->command & READERS))
+            if (parsed->input || !parsed->run)
                 return FAIL(NULL, 0, "\"%s\" is one argument too many for %s", word, name);
             parsed->input = word;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
-        } else if (choose(word, commands) == COMMAND_HELP) {
+        } else if (find_subcommand(word)->command == COMMAND_HELP) {
             *parsed = (arguments){.command = COMMAND_HELP};
         } else if (!parse_option(&words, name, parsed)) {
             return false;

@@ -14,8 +14,11 @@ typedef enum command {
     COMMAND_VERSION = 32
 } command;
 
+struct job;
+
 typedef struct arguments {
     command command;
+    bool (*run)(struct job *); /* null for a command that reads no file */
     const char *input, *output;
     const char *indices; /* null if they are not wanted */
     double p;

@@ -3,6 +3,8 @@
 #include "progress.h"
 #include "report.h"
 
+#include <math.h>
+
 static bool show(void *context, double fraction) {
     const share *covered = context;
     progress_show(covered->from + (covered->to - covered->from) * fraction);
@@ -22,5 +24,15 @@ bool job_need_points(job *j) {
     if (x->rank != 2)
         return FAIL(j->input.name, 0, "the array has rank %d; distances need a matrix, of rank 2",
                     x->rank);
-    return array_make_float(x);
+    return array_make_float(x, j->input.name);
+}
+
+void job_hint_at_nan(const job *j, const array *result) {
+    int64_t count = is_float(result->dtype) && !j->arguments->skip_nan ? array_count(result) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (isnan(array_value(result, i))) {
+            NOTE(j->input.name, 0, "a result is NaN; pass --skip-nan to leave out NaNs and gaps");
+            return;
+        }
+    }
 }

@@ -29,4 +29,7 @@ bool job_check(const job *j, midspan_status status);
 /* Makes the input a matrix of floats, or says why it cannot be one. */
 bool job_need_points(job *j);
 
+/* For a command that takes --skip-nan: names it if the result has a NaN. */
+void job_hint_at_nan(const job *j, const array *result);
+
 #endif

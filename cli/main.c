@@ -29,6 +29,8 @@ static bool open_outputs(job *j) {
     const arguments *a = j->arguments;
     if (!writer_open(&j->result, a->output))
         return false;
+    if (a->text.names && j->result.npy)
+        return FAIL(a->output, 0, "a .npy file has no place for --names; write a .csv file");
     if (!a->indices)
         return true;
     return writer_open(&j->indices, a->indices) &&
@@ -36,13 +38,16 @@ static bool open_outputs(job *j) {
             FAIL(j->indices.sink.name, 0, "the medians and their indices need a file each"));
 }
 
+static bool open_input(job *j) {
+    bool opened = input_open(&j->input, j->arguments->input, &j->arguments->text);
+    j->result.names = j->indices.names = j->input.names;
+    return opened;
+}
+
 static bool run(const arguments *a) {
-    bool (*compute)(job *) = a->command == COMMAND_PDIST    ? run_pdist
-                             : a->command == COMMAND_MEDIAN ? run_median
-                                                            : run_pdist_median;
     job j = {.arguments = a};
     temporary_catch_signals();
-    bool done = open_outputs(&j) && input_open(&j.input, a->input, &a->text) && compute(&j) &&
+    bool done = open_outputs(&j) && open_input(&j) && a->run(&j) &&
                 sink_commit((sink *[]){&j.result.sink, &j.indices.sink}, 2);
     progress_end();
     sink_close(&j.result.sink);

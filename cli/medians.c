@@ -50,6 +50,8 @@ bool run_median(job *j) {
                 select_medians(j, &values, &indices) &&
                 (!a->indices || write_whole(&j->indices, &indices)) &&
                 write_whole(&j->result, &values);
+    if (done)
+        job_hint_at_nan(j, &values);
     array_free(&values);
     array_free(&indices);
     return done;

@@ -3,6 +3,7 @@
 #include "npy.h"
 #include "npy_type.h"
 #include "report.h"
+#include "text/rows.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,7 +62,7 @@ static bool read_stream(input *in, int descriptor) {
         }
         find_last_line(in, in->size - (size_t)count, &line_start);
         if (in->size - line_start > TEXT_LINE_LIMIT)
-            return text_refuse_last_line(in->name, bytes_of(in));
+            return FAIL(in->name, last_line_number(bytes_of(in)), TEXT_TOO_LONG);
     }
 }
 
@@ -100,6 +101,17 @@ static const char *foreign_format(span bytes) {
     return NULL;
 }
 
+/* To pass over these would give another result than was asked for. */
+static bool check_npy_options(const input *in, const text_options *options) {
+    const char *option = options->columns.count ? "--columns"
+                         : options->drop.count  ? "--drop"
+                         : options->na.count    ? "--na"
+                         : options->header      ? "--header"
+                         : options->names       ? "--names"
+                                                : NULL;
+    return !option || FAIL(in->name, 0, "%s is for text, and this is .npy; leave it out", option);
+}
+
 bool input_open(input *in, const char *path, const text_options *options) {
     *in = (input){0};
     if (!load(in, path))
@@ -109,13 +121,14 @@ bool input_open(input *in, const char *path, const text_options *options) {
     if (foreign)
         return FAIL(in->name, 0, "it is %s; give .npy or delimited text", foreign);
     if (span_starts_with(bytes, NPY_MAGIC) || (extension && strcasecmp(extension, ".npy") == 0))
-        return npy_read(in->name, bytes, &in->array);
-    bool parsed = text_read(in->name, bytes, options, &in->array);
+        return check_npy_options(in, options) && npy_read(in->name, bytes, &in->array);
+    bool parsed = text_read(in->name, bytes, options, &in->array, &in->names);
     release_bytes(in);
     return parsed;
 }
 
 void input_close(input *in) {
     array_free(&in->array);
+    free(in->names);
     release_bytes(in);
 }

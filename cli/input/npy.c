@@ -30,6 +30,7 @@ static bool expected(const parser *p, const char *what) {
 }
 
 static bool parse_string(parser *p, excerpt *string) {
+    take(p, "u"); /* Python 2 wrote this. */
     if (!take(p, "'") && !take(p, "\""))
         return expected(p, "a string");
     const char *close = memchr(p->rest.begin, p->rest.begin[-1], span_size(p->rest));
@@ -45,6 +46,8 @@ static const char *kind_of(const char *description) {
     case 'O':
         return "an object array";
     case 'c':
+    case 'F':
+    case 'D':
         return "a complex array";
     case 'S':
     case 'U':

@@ -2,6 +2,12 @@
 
 #include <strings.h>
 
+bool span_has_any(span s, const char *characters) {
+    while (*characters && !memchr(s.begin, *characters, span_size(s)))
+        characters++;
+    return *characters;
+}
+
 bool span_is_among(span s, const char *const *words) {
     for (; *words; words++)
         if (strlen(*words) == span_size(s) && strncasecmp(s.begin, *words, span_size(s)) == 0)

@@ -3,9 +3,11 @@
 #include "digits.h"
 #include "npy_type.h"
 #include "progress.h"
+#include "report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -41,9 +43,40 @@ static bool write_npy_header(writer *w, const array *whole) {
     return sink_write(&w->sink, header, (size_t)size);
 }
 
+/* An apostrophe keeps a spreadsheet from running the name as a formula. */
+static char *format_name(char *to, const char *name) {
+    char first = name[strspn(name, " \t\r\n")];
+    bool quoted = !first || strpbrk(name, ",;|\t\r\n\"") || strchr("#%/", first);
+    if (quoted)
+        *to++ = '"';
+    if (first && strchr("=+-@", first))
+        *to++ = '\'';
+    for (; *name; *to++ = *name++)
+        if (*name == '"')
+            *to++ = '"';
+    if (quoted)
+        *to++ = '"';
+    return to;
+}
+
+static bool write_names(writer *w) {
+    bool written = true;
+    const char *name = w->names;
+    for (int64_t left = w->line_width; written && left--; name += strlen(name) + 1) {
+        char *text = malloc(2 * strlen(name) + sizeof "\"'\","), *end;
+        if (!text)
+            return FAIL(w->sink.name, 0, "out of memory for the names");
+        end = format_name(text, name);
+        *end++ = left ? ',' : '\n';
+        written = sink_write(&w->sink, text, (size_t)(end - text));
+        free(text);
+    }
+    return written;
+}
+
 bool writer_begin(writer *w, const array *whole) {
-    w->line_width = whole->rank > 1 ? whole->shape[whole->rank - 1] : 1;
-    return !w->npy || write_npy_header(w, whole);
+    w->line_width = whole->rank > (w->names ? 0 : 1) ? whole->shape[whole->rank - 1] : 1;
+    return w->npy ? write_npy_header(w, whole) : !w->names || write_names(w);
 }
 
 static bool write_text(writer *w, const array *piece, int64_t start, int64_t count) {

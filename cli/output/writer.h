@@ -8,6 +8,8 @@
 typedef struct writer {
     sink sink;
     bool npy;
+    /* Null, or a string for each place on the last axis, one after another. They head the text. */
+    const char *names;
     int64_t line_width, column; /* of text */
 } writer;
 

@@ -32,7 +32,7 @@ static void write_and_read_back(const array *x) {
         *end++ = (i + 1) % x->shape[1] ? ',' : '\n';
     }
     array back;
-    require(check_reports(text_read("fuzz", (span){text, end}, &(text_options){0}, &back)),
+    require(check_reports(text_read("fuzz", (span){text, end}, &(text_options){0}, &back, NULL)),
             "the command reads what it writes");
     require(back.shape[0] == x->shape[0] && back.shape[1] == x->shape[1], "the shape comes back");
     for (int64_t i = 0; i < count; i++)
@@ -43,9 +43,16 @@ static void write_and_read_back(const array *x) {
 
 static void read_with(span bytes, text_options options) {
     array x;
-    if (!check_reports(text_read("fuzz", bytes, &options, &x)))
+    char *names = NULL;
+    if (!check_reports(text_read("fuzz", bytes, &options, &x, &names)))
         return;
     require(x.rank == 2 && array_count(&x) > 0, "a table has values");
+    require(options.names == (names != NULL), "names come if they are asked for");
+    const char *name = names;
+    for (int64_t i = 0; name && i < x.shape[1]; i++)
+        name += strlen(name) + 1;
+    require(!names || name - names >= x.shape[1], "each column has a name");
+    free(names);
     write_and_read_back(&x);
     array_free(&x);
 }
@@ -55,9 +62,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     compare_with_strtod(bytes);
     read_with(bytes, (text_options){0});
     /* The size picks the options, so that seeds stay ordinary files. */
-    read_with(bytes, (text_options){.separator = "\0,;\t |"[size % 6],
+    read_with(bytes, (text_options){.separator = "\0,;\t |\n"[size % 7],
                                     .decimal = "\0.,"[size / 6 % 3],
                                     .skip_given = size / 18 % 3,
                                     .skip_lines = (int64_t)(size / 18 % 3 / 2)});
+    read_with(bytes, (text_options){.header = size % 3 == 1,
+                                    .no_header = size % 3 == 2,
+                                    .no_comments = size % 5 == 0,
+                                    .names = size % 2,
+                                    .columns = {{"2,1,2"}, size / 2 % 2},
+                                    .drop = {{"x"}, size % 7 == 0},
+                                    .na = {{"?", "-9"}, 2}});
     return 0;
 }

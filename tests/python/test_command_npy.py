@@ -121,8 +121,34 @@ def test_few_rows(tmp_path):
     assert "overflows" in refusal("pdist", "-", data=npy(header(shape=f"({2**40}, 0)")))
 
 
+SPELLINGS = [
+    *(order + letter for order in ["", "<", ">", "=", "|"] for letter in "?bBhHiIlLqQpPefd"),
+    *(f"{kind}{bits}" for kind in ["int", "uint", "float"] for bits in [16, 32, 64]),
+    *["int8", "uint8", "bool", "half", "single", "double", "float", "int", "uint", "byte", "ubyte"],
+    *["short", "ushort", "intc", "uintc", "long", "longlong", "ulonglong", "intp", "uintp", "<f08"],
+]
+
+
+def test_type_spellings_that_numpy_loads(tmp_path):
+    path, out = tmp_path / "x.npy", tmp_path / "out.npy"
+    for spelling in SPELLINGS:
+        path.write_bytes(
+            npy(header(repr(spelling), "(3,)"), np.array([9, 0, 2], spelling).tobytes())
+        )
+        output("median", path, "-o", out)
+        assert_array_equal(np.load(out), np.sort(np.load(path))[1], spelling, strict=True)
+
+
+def test_an_integer_that_float64_rounds_gets_a_note(tmp_path):
+    for code, big in [("i8", -(2**60)), ("u8", 2**63)]:
+        exact = run("pdist", save(tmp_path, np.array([[big], [big + 2048]], code)))
+        assert (exact.stdout, exact.stderr) == ("2048\n", "")
+        path = save(tmp_path, np.array([[big], [big + 1]], code))
+        assert "note: float64 cannot hold" in run("pdist", path).stderr
+
+
 def test_headers_of_other_writers():
-    text = '{ "shape":(2L,1L),"fortran_order":True,\n"descr":"=i2"}'
+    text = '{ "shape":(2L,1L),"fortran_order":True,\nu"descr":"=i2"}'
     assert output("pdist", "-", data=npy(text, struct.pack("=2h", 3, -4))) == "7\n"
 
 
@@ -141,6 +167,10 @@ def test_headers_of_other_writers():
         (npy(header("'<U3'")), "strings"),
         (npy(header("'<M8[s]'")), "dates"),
         (npy(header("'<f16'")), "unsupported type ('<f16')"),
+        (npy(header("'<g'")), "unsupported type"),
+        (npy(header("'f single'")), "unsupported type"),
+        (npy(header("''")), "unsupported type"),
+        (npy(header("'<D'")), "complex array"),
         (npy(header("'|V2'")), "unsupported type"),
         (npy(header("[('a', '<f8')]")), "structured"),
         (npy(header(shape=f"({2**32}, {2**32})")), "overflows"),
@@ -177,6 +207,12 @@ def test_broken_files(tmp_path, data, message):
         ("median x --dim 4294967296", "--dim is"),
         ("median x --even upper", "lower or mean"),
         ("median x --even mean --indices i.npy", "no position"),
+        ("median x --header --no-header", "not both"),
+        ("median x --names", "pass --dim 0"),
+        ("median x --dim 1 --names", "pass --dim 0"),
+        ("pdist x --names", "no option --names"),
+        ("median x --columns=", "names or numbers"),
+        pytest.param("median x" + " --na ?" * 65, "up to 64 times", id="too many gaps"),
         ("median x -o out.txt", ".npy or .csv"),
         *[(f"pdist x -p {p}", f'-p is "{p}"') for p in ["-1", "nan", "1,5", "1e-999"]],
     ],

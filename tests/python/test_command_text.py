@@ -51,7 +51,8 @@ SAME = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "aligned": "   1.5  -2 \t1234.5  \n     4  .25      6.\n",
-    "tabs and spaces": "1.5\t-2 1234.5\n4\t0.25 6\n",
+    "tabs and spaces": "a b c\n1.5\t-2 1234.5\n4\t0.25 6\n",
+    "commas and spaces": NAMED.replace(",", ", "),
     "padded": " 1.5 , -2,\t1234.5\n4,\u00a00.25\u00a0, +6 \n",
     "padded with a tab": CLEAN.replace("\n", "\t\n"),
     "decimal commas": "1,5;-2;1234,5\n4;0,25;6\n",
@@ -71,11 +72,10 @@ SAME = {
     "no last line end": CLEAN.strip(),
     "DOS end mark": CLEAN + "\x1a",
     "empty rows": "\n1.5,-2,1234.5\n\n  \n4,0.25,6\n,,\n\n",
-    "comments": "# 1,2,3\n#7,8,9\n1.5,-2,1234.5 # first\n% 1,2,3\n  // 5\n4,0.25,6\n####\n",
+    "comments": "# a,b,c\n#7,8\n1.5,-2,1234.5 # first\n% 1\n  // 5\n4,0.25,6\n####\n",
     "comments, spaces": "# x y z\n1.5 -2 1234.5 #first\n4 0.25 6\n",
     "header": NAMED,
     "header with Na": "Na,Mg,inf\n" + CLEAN,
-    "header with blanks": "sepal length  sepal width  n\n" + CLEAN.replace(",", " "),
     "header with a line break": '"a\nb","c,""d""",e\n' + CLEAN,
     "title": "Survey 2026; all sites\n\n" + NAMED,
     "title with a comma": "Heights, in metres\n" + NAMED,
@@ -103,12 +103,12 @@ NOTED = {
     "labels": ("Ann,1.5,-2,1234.5\nBo,4,0.25,6\n", 'column 1, which holds labels such as "Ann"'),
     "labels last": ("x,y,z,k\n1.5,-2,1234.5,a b\n4,0.25,6,NA\n", "column 4"),
     "quoted labels": ('"A, ""1""",1.5,-2,1234.5\n"B\n2",4,0.25,6\n', "column 1"),
-    "labels with numbers": ("Run 1,1.5,-2,1234.5\nRoom 2 #3,4,0.25,6\n", '"Run 1"'),
+    "labels with numbers": ("Test run 1,1.5,-2,1234.5\nRoom 2 #3,4,0.25,6\n", '"Test run 1"'),
     "dates": ("2026-01-05 12:00;1,5;-2;1234,5\n2026-01-06 12:00;4;0,25;6\n", "column 1"),
     "code page": ("Zoë;1,5;-2;1234,5\nÅ;4;0,25;6\n".encode("cp1252"), '"Zo?"'),
     "terminal codes": ("\x1b[1mA,1.5,-2,1234.5\nB,4,0.25,6\n", '"?[1mA"'),
     "pandas index": (",a,b,c\n0,1.5,-2,1234.5\n7,4,0.25,6\n", "column 1"),
-    "pandas with no names": (",0,1,2\n0,1.5,-2,1234.5\n1,4,0.25,6\n", "names of the columns"),
+    "pandas with no names": (",0,1,2\n0,1.5,-2,1234.5\n1,4,0.25,6\n", '",0,1,2" as a header'),
     "R row names": ('"a" "b" "c"\n"1" 1.5 -2 1234.5\n"2" 4 0.25 6\n', "column 1"),
     "details": ("Rows,2\nSite,North\n\n" + NAMED, "above the header"),
     "padded details": ("Rows,2,,\nk,a,b,c\nA,1.5,-2,1234.5\nB,4,0.25,6\n", "above the header"),
@@ -116,6 +116,7 @@ NOTED = {
         "Survey of 2026\nx y z\n" + CLEAN.replace(",", " "),
         "above the header",
     ),
+    "header with blanks": ("sepal length  sepal width  n\n" + CLEAN.replace(",", " "), "3 cells"),
     "units": ("a,b,c\nm,kg,s\n" + CLEAN, "line 2: note: took"),
     "odd header": ("1st,2nd,3rd\n" + CLEAN, "line 1: note: took"),
     "total": ("A,1.5,-2,1234.5\nB,4,0.25,6\nTotal,5.5,-1.75,1240.5\n", "line 3: note: left out"),
@@ -139,9 +140,9 @@ def test_what_is_left_out_gets_a_note(name):
         ("1,5\n2,25\n", [], [[1, 5], [2, 25]]),
         ("100,200,300\n400,500,600\n", [], [[100, 200, 300], [400, 500, 600]]),
         ("100 200\n300 400\n", [], [[100, 200], [300, 400]]),
-        ("1,5 200,5\n2,5 300,5\n", [], [[1.5, 200.5], [2.5, 300.5]]),
+        ("1,5 200,5\n2,5 300,5\n", ["--decimal", "comma"], [[1.5, 200.5], [2.5, 300.5]]),
         ("0,1,2\n3,4,5\n", [], [[0, 1, 2], [3, 4, 5]]),
-        ("1,234;2,500\n3,000;4,125\n", [], [[1.234, 2.5], [3, 4.125]]),
+        ("a;b\n1,234;2,500\n3,000;4,125\n", [], [[1.234, 2.5], [3, 4.125]]),
         ("1.234;2.500\n3.000;4.125\n", [], [[1.234, 2.5], [3, 4.125]]),
         ("1.234;1\n2.500,5;2\n", [], [[1234, 1], [2500.5, 2]]),
         (
@@ -175,9 +176,9 @@ def test_the_decimal_mark_may_first_appear_far_down():
 
 
 def test_doubtful_data_is_kept_with_a_note():
-    assert "--skip-rows 1" in check("0,1\n0.5,1.5\n", [[0, 1], [0.5, 1.5]])
-    assert "--skip-rows 1" in check("k,2019,2020\nA,5,9\n", [[2019, 2020], [5, 9]])
-    assert "line 2: note: 1e999 is too large" in check("1\n1e999\n", [[1], [INF]])
+    assert "--header" in check("0,1\n0.5,1.5\n", [[0, 1], [0.5, 1.5]])
+    assert "--header" in check("k,2019,2020\nA,5,9\n", [[2019, 2020], [5, 9]])
+    assert "line 2: note: float64 cannot hold" in check("1\n1e999\n", [[1], [INF]])
 
 
 @pytest.mark.parametrize(
@@ -216,9 +217,9 @@ def test_doubtful_data_is_kept_with_a_note():
             ]
         ],
         ("1,5;2\n2.5;3\n", 'line 2: "2.5" has another decimal mark than "1,5" on line 1'),
-        ("1;2\n3;1,23,456\n", 'line 1: "1;2" has another separator'),
-        ("1 2 3\n4,5,6\n7,8,9\n", 'line 1: "1 2 3" has another separator'),
-        ("1,2,3\n4;5;6\n7;8;9\n", 'line 1: "1,2,3" has another separator'),
+        ("1;2\n3;1,23,456\n", 'line 2: "1,23,456" in column 2'),
+        ("1 2 3\n4,5,6\n7,8,9\n", "the header on line 1 has 1"),
+        ("1,2,3\n4;5;6\n7;8;9\n", "the header on line 1 has 1"),
         ("1,234\t2\n", 'line 1: "1,234" is ambiguous'),
         ("1,5;2\n1.234;3\n", 'line 2: "1.234" is ambiguous'),
         ("v\n1,5\n2,5\n", 'line 2: "1,5" is ambiguous'),

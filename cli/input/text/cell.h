@@ -30,14 +30,10 @@ typedef struct cell {
     span text;
     double value; /* NaN for an empty cell or a word */
     uint8_t kind, form;
-    bool quoted;
+    bool quoted, rounded; /* `rounded`: float64 cannot hold the number's whole part */
 } cell;
 
 /* Fills in a cell from its text. The mark in 1.234 or 1,234 is decimal unless it is `thousands`. */
 void cell_classify(cell *c, char thousands);
-
-/* The same, except for the text, if `s` starts with a number in its usual form. Returns the end of
- * the number, or null. */
-const char *cell_take_number(cell *c, span s, char separator, char thousands);
 
 #endif

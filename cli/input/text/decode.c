@@ -1,7 +1,5 @@
-#include "decode.h"
-
-#include "report.h"
-#include "rows.h"
+/* Encodings. Numbers and separators are ASCII, so UTF-8 and code pages are read as they are. */
+#include "steps.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -32,7 +30,7 @@ static bool convert(const char *file, const char *encoding, span *text, char **b
     int error = iconv(converter, &from, &unread, &to, &room) == (size_t)-1 ? errno : 0;
     iconv_close(converter);
     *text = (span){*buffer, to};
-    return !error || FAIL(file, last_line_number(*text), "%s %s",
+    return !error || FAIL(file, last_line_number(*text), "%s %s; save it again as UTF-8",
                           error == EINVAL ? "the file is truncated inside a character of"
                                           : "the file is binary, or is broken",
                           encoding);

@@ -1,53 +1,36 @@
-#include "marks.h"
+/* The choice between a decimal point and a decimal comma, from every number in the file. */
+#include "steps.h"
 
-#include "report.h"
-
-#include <inttypes.h>
-
-/* The evidence that one mark is the decimal one. */
-typedef struct evidence {
-    char mark;
-    witness sure;     /* a number that can be read no other way */
-    witness doubtful; /* one in which the mark may set off thousands */
-    bool grouped;     /* a number sets off thousands with the other mark */
-} evidence;
-
-static evidence weigh(char mark, witness plain, witness doubtful, witness grouped) {
-    return (evidence){mark, plain.line ? plain : grouped, doubtful, grouped.line != 0};
-}
-
-static bool refuse_doubtful(const char *file, witness number) {
-    return FAIL(file, number.line,
+bool marks_settle(const witness forms[FORM_COUNT], const cursor *at, char *thousands) {
+    /* Numbers that can be read no other way. */
+    witness point = forms[forms[FORM_POINT].line ? FORM_POINT : FORM_GROUPED_POINT];
+    witness comma = forms[forms[FORM_COMMA].line ? FORM_COMMA : FORM_GROUPED_COMMA];
+    /* Spreadsheets write semicolons where the comma is decimal. */
+    bool likely = at->separator == ';' && !point.line && !forms[FORM_POINT_OR_GROUP].line;
+    char decimal = at->options->decimal;
+    bool by_comma = decimal ? decimal == ',' : comma.line || likely;
+    witness other = by_comma ? point : comma;
+    if (other.line && decimal)
+        return FAIL(at->file, other.line,
+                    "\"%s\" does not fit --decimal %s; mend it, or --drop its column",
+                    SHOWN(other.text), by_comma ? "comma" : "point");
+    witness early = comma.line <= point.line ? comma : point,
+            late = comma.line <= point.line ? point : comma;
+    if (other.line)
+        return FAIL(at->file, late.line,
+                    "\"%s\" has another decimal mark than \"%s\" on line %" PRId64
+                    "; mend one, or --drop its column",
+                    SHOWN(late.text), SHOWN(early.text), early.line);
+    if (at->separator == ';' && !decimal && !by_comma && !point.line)
+        NOTE(at->file, forms[FORM_POINT_OR_GROUP].line,
+             "if the point in \"%s\" sets off thousands, pass --decimal comma",
+             SHOWN(forms[FORM_POINT_OR_GROUP].text));
+    witness doubt = forms[by_comma ? FORM_POINT_OR_GROUP : FORM_COMMA_OR_GROUP];
+    *thousands = !doubt.line ? 0 : by_comma ? '.' : ',';
+    return !doubt.line || decimal ||
+           forms[by_comma ? FORM_GROUPED_COMMA : FORM_GROUPED_POINT].line ||
+           FAIL(at->file, doubt.line,
                 "\"%s\" is ambiguous, as its mark may be decimal or set off thousands; "
                 "pass --decimal point or --decimal comma",
-                span_excerpt(number.text).text);
-}
-
-static bool refuse_both(const char *file, witness a, witness b) {
-    witness early = a.line <= b.line ? a : b, late = a.line <= b.line ? b : a;
-    return FAIL(file, late.line, "\"%s\" has another decimal mark than \"%s\" on line %" PRId64,
-                span_excerpt(late.text).text, span_excerpt(early.text).text, early.line);
-}
-
-bool marks_settle(const marks *seen, const char *file, char separator, char decimal,
-                  char *thousands) {
-    const witness *first = seen->first;
-    evidence point =
-        weigh('.', first[FORM_POINT], first[FORM_POINT_OR_GROUP], first[FORM_GROUPED_POINT]);
-    evidence comma =
-        weigh(',', first[FORM_COMMA], first[FORM_COMMA_OR_GROUP], first[FORM_GROUPED_COMMA]);
-    /* Spreadsheets write semicolons where the comma is decimal. */
-    bool by_comma =
-        decimal ? decimal == ','
-                : comma.sure.line || (separator == ';' && !point.sure.line && !point.doubtful.line);
-    evidence chosen = by_comma ? comma : point, other = by_comma ? point : comma;
-    if (other.sure.line && decimal)
-        return FAIL(file, other.sure.line, "\"%s\" does not fit --decimal %s",
-                    span_excerpt(other.sure.text).text, by_comma ? "comma" : "point");
-    if (other.sure.line)
-        return refuse_both(file, chosen.sure, other.sure);
-    if (!other.doubtful.line)
-        return true;
-    *thousands = other.mark;
-    return decimal || chosen.grouped || refuse_doubtful(file, other.doubtful);
+                SHOWN(doubt.text));
 }

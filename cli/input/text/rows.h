@@ -3,42 +3,35 @@
 #define MIDSPAN_CLI_ROWS_H
 
 #include "cell.h"
+#include "text.h"
 
 /* A place in the text. Copy it to look ahead. */
 typedef struct cursor {
     const char *file;
+    const text_options *options;
+    const cell *gaps;    /* one for each --na */
+    bool *out_of_memory; /* shared, so that a look ahead that fails cannot pass for an answer */
     span rest;
     int64_t line;
     char separator, thousands;
-    /* Shared by all copies, so that a look ahead that fails cannot pass for an answer. */
-    bool *out_of_memory;
+    bool comments;
 } cursor;
-
-typedef enum row_status {
-    ROW_READ,
-    ROW_NONE_LEFT,
-    ROW_TOO_LONG,
-    ROW_OPEN_QUOTE,
-    ROW_NUL,
-    ROW_NO_MEMORY
-} row_status;
 
 /* Start from {0}. Each read reuses the memory. */
 typedef struct row {
-    row_status status;
+    const char *fault; /* why the last read failed, unless the text had ended */
     int64_t line;
+    span text;
     cell *cells;
     size_t width, capacity;
     size_t counts[CELL_KINDS];
-    /* Lines just above that were passed over but might be data, or 0. */
-    int64_t bare_separators_line, comment_line;
 } row;
 
-/* False at the end of the text or at a fault: the row's status tells which. */
+/* False at the end of the text or at a fault. */
 bool row_next(cursor *at, row *r);
 
-/* Reports the row's fault and is false, if it has one. */
-bool row_report(const char *file, const row *r);
+/* Reads `line` alone, in the manner of `at` but with no comments. */
+bool row_split(cursor at, span line, row *r);
 
 void row_free(row *r);
 
@@ -55,6 +48,9 @@ bool is_spreadsheet_error(span text);
 
 /* The width without the empty cells at the end. */
 size_t row_used_width(const row *r);
+
+/* Whether it is as wide as `first`, but for empty cells at the end. */
+bool row_fits(const row *r, const row *first);
 
 /* The next line as it stands, without its line end. */
 span cursor_take_line(cursor *at);

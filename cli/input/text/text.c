@@ -1,70 +1,56 @@
-#include "text.h"
-
-#include "decode.h"
-#include "marks.h"
-#include "report.h"
-#include "separator.h"
-#include "table.h"
-
-#include <stdlib.h>
+#include "steps.h"
 
 /* Excel reads and writes a first line such as "sep=;". */
 static char take_separator_line(cursor *at) {
-    if (!span_starts_with(at->rest, "sep=") && !span_starts_with(at->rest, "\"sep="))
-        return 0;
     cursor next = *at;
     span line = cursor_take_line(&next);
     bool quoted = span_take(&line, "\"");
-    span_take(&line, "sep=");
-    if (span_size(line) != 1U + quoted || !is_separator(*line.begin))
+    if (!span_take(&line, "sep=") || span_size(line) != 1U + quoted ||
+        !span_has_any((span){line.begin, line.begin + 1}, "\t;|, "))
         return 0;
     *at = next;
     return *line.begin;
 }
 
-static bool read_table(cursor at, const text_options *options, array *out) {
-    layout top;
-    table body = {0};
-    if (!layout_find(at, options, &top))
-        return false;
-    bool read = table_read(&body, &top) && marks_settle(&body.marks, at.file, at.separator,
-                                                        options->decimal, &top.data.thousands);
-    if (read && top.data.thousands) {
-        table_free(&body);
-        read = table_read(&body, &top);
-    }
-    read = read && table_finish(&body, &top, options, out);
-    table_free(&body);
+static bool read_table(cursor at, array *out, char **names) {
+    layout top = layout_find(at);
+    table t = {.top = &top};
+    bool read = layout_check(&top) && columns_choose(&t) && table_read(&t) &&
+                columns_keep_numbers(&t) && (!at.options->names || columns_name(&t, names));
+    *out = (array){t.values, t.values, MIDSPAN_FLOAT64, .rank = 2,
+                   .shape = {(int64_t)t.height, (int64_t)t.width}};
+    if (!read)
+        array_free(out);
+    free(t.columns);
     layout_free(&top);
     return read;
 }
 
-static bool read_decoded(const char *file, span text, const text_options *options, array *out) {
-    if (span_size(text) && text.end[-1] == '\x1A') /* DOS marks the end of a file. */
-        text.end--;
-    if (span_size(text) == 0)
-        return FAIL(file, 0, "the file is empty");
-    bool out_of_memory = false;
-    cursor at = {.file = file, .rest = text, .line = 1, .out_of_memory = &out_of_memory};
+static bool read_decoded(cursor at, array *out, char **names) {
+    if (span_size(at.rest) && at.rest.end[-1] == '\x1A') /* DOS marks the end of a file. */
+        at.rest.end--;
+    if (span_size(at.rest) == 0)
+        return FAIL(at.file, 0, "the file is empty");
     at.separator = take_separator_line(&at);
-    while (at.line <= options->skip_lines && span_size(at.rest))
+    while (at.line <= at.options->skip_lines && span_size(at.rest))
         cursor_take_line(&at);
-    if (options->separator)
-        at.separator = options->separator;
-    if (!at.separator)
-        at.separator = separator_choose(at, options->decimal);
-    return read_table(at, options, out);
+    if (at.options->separator)
+        at.separator = at.options->separator;
+    return (at.separator || separator_choose(&at)) && read_table(at, out, names);
 }
 
-bool text_read(const char *file, span bytes, const text_options *options, array *out) {
+bool text_read(const char *file, span bytes, const text_options *options, array *out,
+               char **names) {
     *out = (array){0};
+    cell gaps[MOST_REPEATS];
+    for (int i = 0; i < options->na.count; i++) {
+        gaps[i].text = span_of(options->na.values[i]);
+        cell_classify(&gaps[i], 0);
+    }
+    bool out_of_memory = false;
+    cursor at = {file, options, gaps, &out_of_memory, bytes, 1, .comments = !options->no_comments};
     char *decoded = NULL;
-    bool read = decode(file, &bytes, &decoded) && read_decoded(file, bytes, options, out);
+    bool read = decode(file, &at.rest, &decoded) && read_decoded(at, out, names);
     free(decoded);
     return read;
-}
-
-bool text_refuse_last_line(const char *file, span bytes) {
-    row last = {.line = last_line_number(bytes), .status = ROW_TOO_LONG};
-    return row_report(file, &last);
 }

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include <cmocka.h>
 
@@ -16,14 +17,20 @@ void report(const char *file, int64_t line, const char *label, const char *forma
     (void)file;
     (void)line;
     errors += !*label;
-    memory_errors += strstr(format, "out of memory") != NULL;
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it misses the va_start above. */
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memory_errors += strstr(message, "out of memory") != NULL;
 }
 
 static bool reads_or_refuses(const void *argument, shortage terms, shortage_record *record) {
     static const double expected[] = {1234, 2.5, 3000.5, 4};
     array x;
     shortage_begin(terms);
-    bool read = text_read("test", *(const span *)argument, &(text_options){0}, &x);
+    bool read = text_read("test", *(const span *)argument, &(text_options){0}, &x, NULL);
     *record = shortage_end();
     if (!read)
         return record->denied_blocks && errors == 1 && memory_errors == 1;
@@ -44,7 +51,7 @@ static void test_each_allocation_fails_in_turn(void **state) {
     (void)state;
     static const char details[] = "Rows;2;\nname;x;y\nA;1.234;2,5\nB;3.000,5;4\n";
     static const char numbered[] = ",0,1\n0,1234,2.5\n1,3000.5,4\n";
-    static const uint16_t wide[] = u"\uFEFF1234,0 2,5\n3000,5 4\n";
+    static const uint16_t wide[] = u"\uFEFFx y\n1234,0 2,5\n3000,5 4\n";
     check(details, sizeof details - 1);
     check(numbered, sizeof numbered - 1);
     check((const char *)wide, sizeof wide - sizeof *wide);
