@@ -67,9 +67,8 @@ static bool is_gap(const cursor *at, const cell *c) {
     return false;
 }
 
-static bool starts_comment(span s, const cursor *at, const char *mark) {
-    if (!span_starts_with(s, mark) || !at->comments)
-        return false;
+/* Whether a cell that starts with the mark of a comment stands for a value. */
+static bool is_marked_value(span s, const cursor *at) {
     span word = {s.begin, s.begin};
     for (; !at_line_end(s) && !separates(*s.begin, at->separator) && span_size(word) < 16;
          s.begin++)
@@ -77,7 +76,11 @@ static bool starts_comment(span s, const cursor *at, const char *mark) {
     /* A spreadsheet shows a number that is too wide for its cell as #####. */
     bool too_wide = span_starts_with(word, "###") && word.end[-1] == '#' && at->separator != ' ' &&
                     !at_line_end(s) && *s.begin == at->separator;
-    return !too_wide && !is_spreadsheet_error(word) && !is_gap(at, &(cell){word, .value = NAN});
+    return too_wide || is_spreadsheet_error(word) || is_gap(at, &(cell){word, .value = NAN});
+}
+
+static inline bool starts_comment(span s, const cursor *at, const char *mark) {
+    return span_starts_with(s, mark) && at->comments && !is_marked_value(s, at);
 }
 
 /* Whether a remark starts here, after a value and a blank. */

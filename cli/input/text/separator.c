@@ -48,7 +48,8 @@ static reading try_separator(cursor at, char separator, const char *name) {
         tried.holds && top.kind == HEADER_NAMES && !(top.set_off && strchr(", \n", separator));
     span names = {top.header.text.begin, top.data.rest.begin};
     if (separator == SEPARATOR_NONE && top.kind == HEADER_NAMES)
-        tried.holds &= !span_has_any(names, at.options->decimal == ',' ? "\t;|" : "\t;|,");
+        tried.holds &= !is_digit(*names.begin) &&
+                       !span_has_any(names, at.options->decimal == ',' ? "\t;|" : "\t;|,");
     tried.rows = tried.headed;
     bool quotes = false;
     row r = {0};
