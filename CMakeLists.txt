@@ -11,6 +11,7 @@ option(MIDSPAN_PYTHON "Build the Python extension (needs Python's and NumPy's he
 option(MIDSPAN_CANN "Build the aclnn and graph-mode libraries (needs C++)" ON)
 option(MIDSPAN_ASCEND "With the tests: run the NPU kernels on a model" OFF)
 option(MIDSPAN_FUZZ "With the tests: build the fuzzers, and sanitize all but the kernels (needs Clang)" OFF)
+option(MIDSPAN_INSTALL "Build and install everything, even as a subproject" ${PROJECT_IS_TOP_LEVEL})
 option(MIDSPAN_WERROR "Treat compiler warnings as errors" OFF)
 set(MIDSPAN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -31,7 +32,9 @@ if(MIDSPAN_CANN)
   add_subdirectory(cann/ge)
 endif()
 
-if(NOT SKBUILD)
+if(NOT MIDSPAN_INSTALL AND NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/Subproject.cmake)
+elseif(MIDSPAN_INSTALL AND NOT SKBUILD)
   include(cmake/Install.cmake)
 endif()
 if(MIDSPAN_PYTHON)

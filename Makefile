@@ -103,6 +103,7 @@ test-free-threaded: build-tools build/free-threaded/ready
 test-install: build-tools .venv/ready
 	@.ci/need ccache git
 	sh tests/installed/package.sh $(CURDIR)/$(PYTHON)
+	sh tests/installed/subproject.sh
 
 # Proves that the benchmark runs and that its results are right; its times are not judged.
 test-bench: build python

@@ -25,6 +25,11 @@ elseif(MIDSPAN_FUZZ)
   set(fuzzed_kernel_flags -fno-sanitize=all -g0 -O2)
 endif()
 
+if(NOT MIDSPAN_SANITIZE)
+  # Whatever the build type: without it, the kernels are some sixty times slower.
+  set(optimised $<$<NOT:$<CONFIG:Release>>:-O2>)
+endif()
+
 # Adds the sources to midspan_internal, once per instruction set.
 function(midspan_add_kernels name)
   foreach(isa IN LISTS MIDSPAN_ISAS)
@@ -32,7 +37,8 @@ function(midspan_add_kernels name)
     add_library(${name}_${isa} OBJECT ${ARGN})
     target_link_libraries(${name}_${isa} PRIVATE midspan_private_headers)
     target_compile_definitions(${name}_${isa} PRIVATE MS_TARGET_${upper})
-    target_compile_options(${name}_${isa} PRIVATE ${MIDSPAN_FLAGS_${isa}} ${fuzzed_kernel_flags})
+    target_compile_options(${name}_${isa} PRIVATE
+      ${MIDSPAN_FLAGS_${isa}} ${optimised} ${fuzzed_kernel_flags})
     target_sources(midspan_internal PRIVATE $<TARGET_OBJECTS:${name}_${isa}>)
   endforeach()
 endfunction()
