@@ -15,7 +15,7 @@ endif()
 # Every object, with its internal symbols still reachable: tests link this.
 add_library(midspan_internal STATIC
   base/dtype.c base/extended.c base/status.c base/view.c
-  runtime/cores.c runtime/cpu.c runtime/plan.c runtime/pool.c)
+  runtime/cores.c runtime/cpu.c runtime/paging.c runtime/plan.c runtime/pool.c)
 target_link_libraries(midspan_internal PUBLIC midspan_private_headers Threads::Threads m)
 
 if(MIDSPAN_ASSERTIONS AND avx2 IN_LIST MIDSPAN_ISAS)
@@ -25,4 +25,4 @@ endif()
 
 add_subdirectory(pdist)
 add_subdirectory(select)
-add_subdirectory(pdist_median)
+add_subdirectory(ops)

@@ -43,6 +43,7 @@ static midspan_status check_output(ms_pdist_plan *plan, const midspan_tensor *ou
 midspan_status ms_pdist_plan_init(ms_pdist_plan *plan, const midspan_tensor *x, double p,
                                   const midspan_tensor *out, const midspan_pdist_options *options,
                                   ms_isa isa, ms_pdist_regime regime) {
+    MS_GUARD_FLOAT_MODE;
     static const midspan_pdist_options defaults;
     options = options ? options : &defaults;
     MS_TRY(ms_check_reserved("options", options->reserved, sizeof options->reserved));
@@ -50,11 +51,8 @@ midspan_status ms_pdist_plan_init(ms_pdist_plan *plan, const midspan_tensor *x, 
     MS_TRY(ms_check_points(&plan->x, &plan->x_extent, x));
     MS_TRY(ms_check_p(p, options->squared));
     MS_TRY(check_output(plan, out, options->range));
-    /* Planning does arithmetic of its own, which a caller's flush-to-zero would upset. */
-    const ms_float_mode callers_mode = ms_float_mode_enter();
     plan->norm = ms_choose_norm(p, options, plan->x.dtype, plan->out.dtype, plan->x.columns);
     ms_pdist_schedule(plan, isa, regime);
-    ms_float_mode_leave(callers_mode);
     return MIDSPAN_OK;
 }
 

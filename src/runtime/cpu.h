@@ -30,6 +30,16 @@ typedef struct ms_float_mode {
 ms_float_mode ms_float_mode_enter(void);
 void ms_float_mode_leave(ms_float_mode saved);
 
+MS_INLINE void ms_float_mode_restore(const ms_float_mode *saved) {
+    ms_float_mode_leave(*saved);
+}
+
+/* Holds that mode until the enclosing block is left. Every run has this, and all planning: even a
+ * check of p raises flags. */
+#define MS_GUARD_FLOAT_MODE                                                                        \
+    __attribute__((cleanup(ms_float_mode_restore), unused)) const ms_float_mode callers_mode =     \
+        ms_float_mode_enter()
+
 /* One step of a busy wait. */
 void ms_cpu_relax(void);
 

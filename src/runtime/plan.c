@@ -80,13 +80,12 @@ static midspan_status run_checked(const midspan_plan *plan, const ms_call *call,
                     .progress = plan->progress,
                     .progress_context = plan->progress_context,
                     .stage_end = 1};
-    const ms_float_mode callers_mode = ms_float_mode_enter();
+    MS_GUARD_FLOAT_MODE;
     if (team.progress)
         ms_team_watch(&team);
     plan->op->run(plan, call, workspace, &team);
     if (team.progress)
         ms_team_watch(NULL);
-    ms_float_mode_leave(callers_mode);
     if (team.cancelled)
         return MS_FAIL(MIDSPAN_CANCELLED, "%s was cancelled by its progress callback",
                        plan->op->name);

@@ -2,6 +2,8 @@
 #ifndef MS_RUNTIME_POOL_H
 #define MS_RUNTIME_POOL_H
 
+#include <stdatomic.h>
+
 #include <midspan/midspan.h>
 
 #include "base/cancel.h"
@@ -40,6 +42,13 @@ bool ms_cancelled_here(void *unused);
 
 /* What a worker's long loops ask. Outside a task, the calling thread is worker 0. */
 ms_cancel ms_team_cancel(ms_team *team, int worker);
+
+/* For the least value that any task finds. */
+MS_INLINE void ms_lower_to(_Atomic int64_t *least, int64_t value) {
+    int64_t seen = *least;
+    while (value < seen && !atomic_compare_exchange_weak(least, &seen, value))
+        continue;
+}
 
 /* Starts the workers for a team of this size ahead of need, as starting one allocates. */
 void ms_pool_prepare(int threads);

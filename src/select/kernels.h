@@ -9,9 +9,9 @@
 #ifndef MS_SELECT_KERNELS_H
 #define MS_SELECT_KERNELS_H
 
-#include "base/common.h"
+#include "select/question.h"
 
-enum { MS_KEY_SLACK = 256 };
+enum { MS_KEY_SLACK = 256 }; /* four of the widest vectors, as kernels read in fours */
 
 typedef struct ms_key_format {
     int64_t infinity; /* the key of +inf; 0 for an integer type */
@@ -48,21 +48,11 @@ typedef struct ms_select_scratch {
     bool distrust_samples; /* start as if a sample had misled, for tests */
 } ms_select_scratch;
 
-typedef enum ms_nan_rule {
-    MS_NAN_WINS,    /* median */
-    MS_NAN_SKIPPED, /* nanmedian */
-    MS_NAN_LAST,    /* k-th value */
-} ms_nan_rule;
-
-/* What is wanted of every slice. */
-typedef struct ms_question {
-    int64_t length;
-    int64_t rank; /* from 0, if no NaN is skipped */
-    ms_nan_rule nan_rule;
-    bool mean;
-    bool stable;
-    bool indexed;
-} ms_question;
+/* The key of a rank, and the next if the rank lies between two; else the same again. */
+typedef struct ms_key_pair {
+    int64_t lower;
+    int64_t upper;
+} ms_key_pair;
 
 /* Slices that lie side by side: key `position` of slice `s` is keys[position * pitch + s]. */
 typedef struct ms_lane_tile {
@@ -70,6 +60,7 @@ typedef struct ms_lane_tile {
     int64_t pitch;
     int64_t slices;
     bool has_nan;
+    const void *context;    /* of the question's rule */
     const char *source;     /* the element behind a key is at ... */
     int64_t slice_step;     /* ... source + s * slice_step ... */
     const int64_t *offsets; /* ... + offsets[position] */
@@ -79,14 +70,15 @@ typedef struct ms_lane_tile {
     uintptr_t ahead_vector_step;
     uintptr_t ahead_position_step;
     void *sorted; /* room for ms_sorted_vectors() vectors, on a cache line */
-    /* The results: `pitch` entries of the key's width. */
-    void *lower;     /* the selected elements */
-    void *upper;     /* for a mean, the other middles */
+    /* The results, in rows of `pitch` entries of the key's width. */
+    void *lower;     /* the selected elements: a row for each rank */
+    void *upper;     /* likewise, for a mean */
     void *positions; /* if indexed */
 } ms_lane_tile;
 
+/* Two runs, each padded to a power of two and with a sentinel in front. */
 MS_INLINE int64_t ms_sorted_vectors(int64_t length) {
-    return 2 * length + 34;
+    return 2 * (length + 1);
 }
 
 typedef struct ms_select_kernels {
@@ -126,7 +118,7 @@ typedef struct ms_select_kernels {
      * Needs no slack or alignment, so it also finds an element by its bits. */
     int64_t (*find)(const void *keys, int64_t count, int64_t key, int64_t *skip);
 
-    /* For slices of at most 255 keys of 8 bits, or 32767 wider ones. */
+    /* For slices of up to `longest_network` keys. */
     void (*select_lanes)(const ms_lane_tile *tile, const ms_question *question,
                          const ms_key_format *format);
     /* Write a tile's results to an output, `step` bytes apart. */

@@ -54,7 +54,7 @@ void ms_fold_axes(ms_layout *layout, const ms_view *x, uint64_t reduced, const m
                   const ms_view *indices) {
     layout->origin = (ms_place){0};
     layout->slices = values->count;
-    layout->kept.count = layout->reduced.count = 0;
+    layout->rank_step = layout->kept.count = layout->reduced.count = 0;
     for (int axis = 0, out = 0; axis < x->rank; axis++) {
         ms_axis next = {x->shape[axis], {.x = x->strides[axis]}};
         if (reduced >> axis & 1) {
@@ -72,4 +72,28 @@ void ms_fold_axes(ms_layout *layout, const ms_view *x, uint64_t reduced, const m
         order_by_memory(&layout->reduced, &layout->origin);
     merge_neighbours(&layout->kept);
     merge_neighbours(&layout->reduced);
+}
+
+void ms_fold_vector(ms_layout *layout, int64_t length, int item_size) {
+    *layout = (ms_layout){
+        .slices = 1, .kept = {1, {{.length = 1}}}, .reduced = {1, {{length, {.x = item_size}}}}};
+}
+
+ms_tile ms_tile_at(const ms_layout *layout, const ms_tiling *tiling, int64_t number) {
+    const ms_axes *kept = &layout->kept;
+    ms_tile tile = {layout->origin, kept->axis[tiling->axis].step, 0};
+    for (int a = kept->count - 1; a >= 0; a--) {
+        const ms_axis *axis = &kept->axis[a];
+        const int64_t width = a == tiling->axis ? tiling->width : 1;
+        int64_t index = number;
+        if (a > 0) {
+            const int64_t count = ms_ceil_div(axis->length, width);
+            index = number % count;
+            number /= count;
+        }
+        tile.start = ms_advance(tile.start, axis->step, index * width);
+        if (a == tiling->axis)
+            tile.slices = ms_min(width, axis->length - index * width);
+    }
+    return tile;
 }

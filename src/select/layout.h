@@ -25,13 +25,32 @@ typedef struct ms_axes {
 typedef struct ms_layout {
     ms_place origin;
     int64_t slices;
-    ms_axes kept;    /* in the order of x's memory */
-    ms_axes reduced; /* likewise, unless indices fix the order */
+    int64_t rank_step; /* in values, from one rank's result to the next's */
+    ms_axes kept;      /* in the order of x's memory */
+    ms_axes reduced;   /* likewise, unless indices fix the order */
 } ms_layout;
 
-/* Bit a of `reduced` is set if axis a is reduced. `indices` may be null. x is not empty. */
+/* Bit a of `reduced` is set if axis a is reduced. `indices` may be null. */
 void ms_fold_axes(ms_layout *layout, const ms_view *x, uint64_t reduced, const ms_view *values,
                   const ms_view *indices);
+
+/* One slice of contiguous elements. */
+void ms_fold_vector(ms_layout *layout, int64_t length, int item_size);
+
+/* A tile is up to `width` neighbouring slices along one kept axis. */
+typedef struct ms_tiling {
+    int axis;
+    int64_t width;
+    int64_t count;
+} ms_tiling;
+
+typedef struct ms_tile {
+    ms_place start;
+    ms_place step; /* from one slice to the next */
+    int64_t slices;
+} ms_tile;
+
+ms_tile ms_tile_at(const ms_layout *layout, const ms_tiling *tiling, int64_t number);
 
 MS_INLINE const ms_axis *ms_innermost(const ms_axes *axes) {
     return &axes->axis[axes->count - 1];

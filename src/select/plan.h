@@ -1,73 +1,90 @@
-/* The plan of a median or k-th value. docs/median-methods.md explains the regimes. */
+/* A selection's plan and job, and what the regimes share in cutting it into tasks. */
 #ifndef MS_SELECT_PLAN_H
 #define MS_SELECT_PLAN_H
 
-#include "runtime/cpu.h"
-#include "runtime/plan.h"
-#include "select/kernels.h"
-#include "select/layout.h"
+#include "runtime/paging.h"
+#include "select/search.h"
 
 typedef enum ms_select_regime {
     MS_SELECT_AUTO,
     MS_SELECT_LANES,  /* short slices: one in each lane of a sorting network */
     MS_SELECT_ROWS,   /* a slice at a time, in cache */
-    MS_SELECT_STREAM, /* long slices: one shared pass keeps a bracket around the answer */
-    MS_SELECT_EMPTY,  /* x has no elements */
+    MS_SELECT_STREAM, /* long slices: one shared pass keeps a bracket around each answer */
+    MS_SELECT_REGIME_COUNT
 } ms_select_regime;
 
-/* What tests may force. */
-typedef struct ms_select_tuning {
-    ms_isa isa;
-    ms_select_regime regime; /* MS_SELECT_LANES gives way where the slices are too long for it */
-    bool unlucky;            /* act as if sampling failed, so that the fallbacks run */
-} ms_select_tuning;
+/* The promised limits on the workspace, less room for its small parts. */
+enum {
+    MS_FREE_WORKSPACE = 15 << 20,
+    MS_WORKSPACE_PER_THREAD = 2 << 20,
+    MS_INPUT_PER_WORKSPACE = 9
+};
 
 typedef struct ms_stream_plan {
-    int64_t stratum;  /* one element in this many is sampled */
-    float sigmas;     /* the bracket's reach */
-    int64_t capacity; /* the keys that a slice may keep */
-    int64_t block;    /* the positions loaded at once */
-    int64_t chunk;    /* the positions in a task */
-    int64_t kept_bytes;
-    /* Offsets in the workspace. */
-    int64_t slices;
-    int64_t kept;
-    int64_t spares;
+    ms_search_plan search;
+    int64_t stratum;   /* one element in this many is sampled */
+    int64_t chunk;     /* the positions in a task */
+    int64_t positions; /* offsets in the workspace */
     int64_t matches;
 } ms_stream_plan;
 
 typedef struct ms_select_plan {
-    midspan_plan base;
-    const ms_select_kernels *kernels;
-    ms_select_regime regime;
-    midspan_dtype dtype;
-    int item_size;
-    bool unlucky;
-    ms_key_format format;
     ms_question question;
-    ms_extent extents[3]; /* of x, values and indices */
-
-    /* A tile is up to `tile_width` neighbouring slices along the kept axis `tile_axis`. */
-    int tile_axis;
-    int64_t tile_width;
-    int64_t tiles;
+    ms_select_regime regime;
+    int threads;
+    bool unlucky;
+    bool prefetch; /* in the lanes regime */
+    ms_tiling tiles;
     int64_t tiles_per_task;
     int64_t group;   /* the slices loaded at once, because they share cache lines */
-    bool prefetch;   /* in the lanes regime */
     int64_t pitch;   /* the keys from one row of scratch to the next */
     int64_t scratch; /* the offset in the workspace of the first worker's part */
     int64_t worker_bytes;
     ms_stream_plan stream;
-    ms_layout layout;
+    ms_source source;
 } ms_select_plan;
 
-/* Checks the arguments and plans. `k` is null for a median; `tuning` is null outside tests. */
-midspan_status ms_plan_select(ms_select_plan *plan, const midspan_tensor *x, const int64_t *k,
-                              const midspan_tensor *values, const midspan_tensor *indices,
-                              const midspan_select_options *options,
-                              const ms_select_tuning *tuning);
+typedef struct ms_select_job {
+    const ms_select_plan *plan;
+    const void *context; /* of the question's rule */
+    const char *x;
+    char *values;
+    char *indices;
+    char *workspace;
+    ms_team *team;
+    ms_paging paging; /* the engine fills this in */
+} ms_select_job;
 
-/* The part of planning that follows the checks and the folding. */
-void ms_schedule_select(ms_select_plan *plan, const ms_select_tuning *tuning);
+typedef struct ms_select_method {
+    bool (*suits)(const ms_select_plan *plan); /* null for the last resort */
+    void (*plan)(ms_select_plan *plan, midspan_plan *owner);
+    void (*run)(ms_select_job *job);
+} ms_select_method;
+
+extern const ms_select_method ms_select_lanes, ms_select_rows, ms_select_stream;
+
+MS_INLINE int64_t ms_select_elements(const ms_select_plan *plan) {
+    return plan->source.layout.slices * plan->question.length;
+}
+
+/* How many of `total` elements make one task. */
+int64_t ms_task_elements(const ms_select_plan *plan, int64_t total);
+
+/* The pitch for rows of this many keys. */
+int64_t ms_row_pitch(const ms_select_plan *plan, int64_t keys);
+
+void ms_cut_tiles(ms_select_plan *plan, int64_t width);
+
+/* Deals whole tiles into tasks, and lowers the threads to their number. */
+void ms_share_tiles(ms_select_plan *plan);
+
+void ms_reserve_for_workers(ms_select_plan *plan, midspan_plan *owner, int64_t bytes);
+
+MS_INLINE char *ms_worker_scratch(const ms_select_job *run, int worker) {
+    return run->workspace + run->plan->scratch + worker * run->plan->worker_bytes;
+}
+
+/* The tiles of a task. Also reads ahead for later tasks. */
+midspan_range ms_begin_tiles(const ms_select_job *job, int64_t task, int worker);
 
 #endif

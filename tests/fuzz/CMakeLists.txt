@@ -45,9 +45,10 @@ midspan_add_fuzzer(fuzz_api
   SEEDS seeds/api
   RUNS 2000
   OPTIONS -max_len=512 -len_control=0)
-foreach(step isa_default pdist_schedule pool_prepare schedule_backward schedule_fusion schedule_select)
+foreach(step isa_default pdist_schedule pool_prepare schedule_backward schedule_select)
   target_link_options(fuzz_api PRIVATE LINKER:--wrap=ms_${step})
 endforeach()
+target_link_options(fuzz_api PRIVATE LINKER:--wrap=midspan_plan_pdist_median)
 # Instrumented, the checks take longer than the calls.
 set_source_files_properties(fuzz_api_pdist.c fuzz_api_select.c fuzz_api_views.c PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=all;-O2")

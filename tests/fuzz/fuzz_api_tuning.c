@@ -1,7 +1,8 @@
 /* The linker routes the planners' decisions through here. */
+#include "base/status.h"
 #include "fuzz_api.h"
+#include "ops/pdist_median.h"
 #include "pdist/backward/run.h"
-#include "pdist_median/plan.h"
 
 static struct {
     ms_isa isa;
@@ -26,10 +27,11 @@ void choose_tuning(choices *from, bool may_force) {
     const int64_t mode = choose_below(&roll, 6);
     const int64_t room = choose_below(&roll, 1 << 10);
     forced.isa = isa;
-    forced.select = (ms_select_tuning){isa, (ms_select_regime)(regime % MS_SELECT_EMPTY), mode % 2};
+    forced.select =
+        (ms_select_tuning){isa, (ms_select_regime)(regime % MS_SELECT_REGIME_COUNT), mode % 2};
     forced.fusion =
         (ms_fusion_tuning){isa, (ms_pdist_regime)(regime % (MS_PDIST_FEW_ROWS + 1)), mode > 0,
-                           room ? 6 + room : 0, (const float[]){0, 0.01F, 0.99F}[mode % 3]};
+                           room ? 6 + room : 0, (const float[]){0, -0.49F, 0.49F}[mode % 3]};
     forced.band_entries = room;
 }
 
@@ -42,10 +44,12 @@ void __wrap_ms_pool_prepare(int threads) {
     (void)threads;
 }
 
-void __real_ms_schedule_select(ms_select_plan *plan, const ms_select_tuning *tuning);
-void __wrap_ms_schedule_select(ms_select_plan *plan, const ms_select_tuning *tuning) {
+void __real_ms_schedule_select(ms_select_plan *plan, midspan_plan *owner,
+                               const ms_select_tuning *tuning);
+void __wrap_ms_schedule_select(ms_select_plan *plan, midspan_plan *owner,
+                               const ms_select_tuning *tuning) {
     (void)tuning;
-    __real_ms_schedule_select(plan, &forced.select);
+    __real_ms_schedule_select(plan, owner, &forced.select);
 }
 
 void __real_ms_pdist_schedule(ms_pdist_plan *plan, ms_isa isa, ms_pdist_regime regime);
@@ -54,10 +58,13 @@ void __wrap_ms_pdist_schedule(ms_pdist_plan *plan, ms_isa isa, ms_pdist_regime r
     __real_ms_pdist_schedule(plan, isa, forced.fusion.regime);
 }
 
-void __real_ms_schedule_fusion(ms_fusion_plan *plan, const ms_fusion_tuning *tuning);
-void __wrap_ms_schedule_fusion(ms_fusion_plan *plan, const ms_fusion_tuning *tuning) {
-    (void)tuning;
-    __real_ms_schedule_fusion(plan, &forced.fusion);
+midspan_status __wrap_midspan_plan_pdist_median(midspan_plan **plan, const midspan_tensor *x,
+                                                double p, const midspan_tensor *out,
+                                                const midspan_pdist_median_options *options) {
+    ms_fusion_plan made;
+    MS_TRY(ms_plan_begin(plan));
+    MS_TRY(ms_fusion_plan_init(&made, x, p, out, options, &forced.fusion));
+    return ms_plan_publish(plan, &made.base);
 }
 
 void __real_ms_schedule_backward(ms_backward_plan *plan, const ms_points *given, bool propagate_nan,

@@ -16,7 +16,7 @@ ALLOWED = {
     "select/kernels/": ("select/kernels", "simd/", "base/"),
     "pdist/": ("pdist/", "runtime/", "base/"),
     "select/": ("select/", "runtime/", "base/"),
-    "pdist_median/": ("pdist_median/", "pdist/", "select/", "runtime/", "base/"),
+    "ops/": ("ops/", "pdist/", "select/", "runtime/", "base/"),
 }
 
 

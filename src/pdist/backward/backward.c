@@ -49,6 +49,7 @@ midspan_status ms_backward_plan_init(ms_backward_plan *plan, const midspan_tenso
                                      const midspan_tensor *out,
                                      const midspan_pdist_options *options, ms_isa isa,
                                      int64_t band_entries) {
+    MS_GUARD_FLOAT_MODE;
     static const midspan_pdist_options defaults;
     options = options ? options : &defaults;
     *plan = (ms_backward_plan){.norm = {.p = p, .squared = options->squared},
@@ -66,9 +67,7 @@ midspan_status ms_backward_plan_init(ms_backward_plan *plan, const midspan_tenso
     if (distances)
         MS_TRY(check_pairs(&given, &plan->distances_extent, "distances", distances, rows));
     MS_TRY(check_output(plan, out));
-    const ms_float_mode callers_mode = ms_float_mode_enter();
     ms_schedule_backward(plan, &given, options->propagate_nan, isa);
-    ms_float_mode_leave(callers_mode);
     return MIDSPAN_OK;
 }
 

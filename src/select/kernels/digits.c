@@ -3,7 +3,8 @@
 #define MS_KEY_BITS 8
 #include "simd/keys.h"
 
-enum { STEP = 4 * KEY_LANES, TALLY_DIGITS = 62 * STEP };
+/* A lane counts to 255: four for each step, and four for the digits after the last. */
+enum { STEP = 4 * KEY_LANES, TALLY_DIGITS = (UINT8_MAX / 4 - 1) * STEP };
 
 typedef struct prefetcher {
     uintptr_t next;
@@ -57,6 +58,7 @@ ms_digit_range MS_FOR_TARGET(ms_narrow_digits)(const int8_t *digits, int64_t cou
  * vector's matches would mispredict at nearly every one. */
 int64_t MS_FOR_TARGET(ms_locate_digits)(const int8_t *digits, int64_t count, int low, int high,
                                         uint16_t *places) {
+    MS_ASSERT(count % KEY_LANES == 0 && count <= MS_LOCATED_DIGITS);
     const uint64_t lowest_bits = UINT64_MAX / ((1U << VKEY_BITS_PER_LANE) - 1);
     uint64_t matches[MS_LOCATED_DIGITS / KEY_LANES];
     uint32_t starts[MS_LOCATED_DIGITS / KEY_LANES];

@@ -1,6 +1,8 @@
 /* Selection in short slices, one in each lane, with no branch on the data. */
+#include "select/kernels/load.inc"
+#include "select/kernels/network.inc"
 
-/* Where select() catches up on 2^21 random elements with AVX2. Positions must fit in a lane. */
+/* Where select() catches up on 2^21 random elements with AVX2. */
 enum {
     LONGEST_NETWORK = MS_KEY_BITS == 8    ? 255
                       : MS_KEY_BITS == 16 ? 640
@@ -8,16 +10,18 @@ enum {
                                           : 128
 };
 
-/* Gives NaNs the largest key. Returns a mask of the lanes that have one. */
-static vkey send_nans_last(lane_group group, lane_key infinity) {
-    vkey has_nan = {0};
+_Static_assert(LONGEST_NETWORK <= (lane_count)-1, "a position must fit in a lane");
+
+/* Gives NaNs the largest key, and counts them. */
+static vcount send_nans_last(lane_group group, lane_key infinity) {
+    vcount nans = {0};
     for (int64_t i = 0; i < group.length; i++) {
         const vkey keys = keys_at(group, i);
         const vkey is_nan = nan_lanes(keys, infinity);
         vkey_store(group.keys + i * group.pitch, vkey_select(is_nan, vkey_splat(KEY_MAX), keys));
-        has_nan |= is_nan;
+        nans = vcount_tally(nans, is_nan);
     }
-    return has_nan;
+    return nans;
 }
 
 /* Gives NaNs the smallest and the largest key by turns, which leaves the median of the rest at the
@@ -63,11 +67,11 @@ MS_INLINE vcount first_position(lane_group group, vkey key) {
 }
 
 /* Lanes in `take_first` get the first position of the key instead. */
-static vcount stable_position(lane_group group, vkey key, int64_t rank, vkey take_first) {
+static vcount stable_position(lane_group group, vkey key, vcount rank, vkey take_first) {
     vcount below = {0};
     for (int64_t i = 0; i < group.length; i++)
         below = vcount_tally(below, (vkey)(keys_at(group, i) < key));
-    const vcount wanted = (((lane_count)rank - below) & (vcount)~take_first) + 1;
+    const vcount wanted = ((rank - below) & (vcount)~take_first) + 1;
     vcount matches = {0};
     vkey found = {0};
     vcount from_there_on = {0};
@@ -93,48 +97,92 @@ static void reread_elements(const ms_lane_tile *tile, int64_t first, bool swappe
             tile->source + slice * tile->slice_step + tile->offsets[positions[slice]], swapped);
 }
 
-MS_INLINE void select_in_group(const ms_lane_tile *tile, int64_t first, sorted_runs runs,
-                               ms_question question, ms_key_format format) {
-    const lane_group group = {(lane_key *)tile->keys + first, tile->pitch, question.length,
-                              tile->ahead + (uintptr_t)first / KEY_LANES * tile->ahead_vector_step,
-                              tile->ahead_position_step};
+MS_INLINE lane_group group_at(const ms_lane_tile *tile, int64_t first, int64_t length) {
+    return (lane_group){(lane_key *)tile->keys + first, tile->pitch, length,
+                        tile->ahead + (uintptr_t)first / KEY_LANES * tile->ahead_vector_step,
+                        tile->ahead_position_step};
+}
+
+MS_INLINE void store_keys(void *row, int64_t at, vkey keys, ms_key_format format) {
+    vkey_store((lane_key *)row + at,
+               decode(keys, (lane_key)format.infinity, (lane_key)format.flip));
+}
+
+/* For a question of one rank: finds the key's position, if the index or the bits need it. */
+MS_INLINE void locate(const ms_lane_tile *tile, int64_t first, ms_question question,
+                      ms_key_format format, vkey key, vcount rank, vkey take_first) {
+    const lane_group group = group_at(tile, first, question.length);
+    vkey ambiguous = format.infinity ? (vkey)(key == 0) : (vkey){0};
+    vkey nothing_left = {0};
+    if (tile->has_nan) {
+        nothing_left = (vkey)(key == KEY_MIN);
+        ambiguous |= nothing_left | (vkey)(key == KEY_MAX);
+    }
+    const bool reread = vkey_any(ambiguous);
+    if (!question.indexed && !reread)
+        return;
+    const vcount position = question.stable ? stable_position(group, key, rank, take_first)
+                                            : first_position(group, key);
+    vkey_store((lane_key *)tile->positions + first, (vkey)position & ~nothing_left);
+    if (reread)
+        reread_elements(tile, first, format.swapped);
+}
+
+/* One rank, which is the same in every lane. */
+MS_INLINE void select_one(const ms_lane_tile *tile, int64_t first, sorted_runs runs, ms_rank rank,
+                          ms_question question, ms_key_format format) {
+    const lane_group group = group_at(tile, first, question.length);
     const lane_key infinity = (lane_key)format.infinity;
-    vkey odd = vkey_splat((lane_key) - (question.length % 2));
+    vkey single = vkey_splat((lane_key) - !rank.between);
     vkey nan_wins = {0};
     if (tile->has_nan && question.nan_rule == MS_NAN_SKIPPED)
-        odd = send_nans_to_both_ends(group, infinity);
+        single = send_nans_to_both_ends(group, infinity);
     else if (tile->has_nan)
-        nan_wins =
-            send_nans_last(group, infinity) & (lane_key) - (question.nan_rule == MS_NAN_WINS);
+        nan_wins = (vkey)(send_nans_last(group, infinity) != 0) &
+                   (lane_key) - (question.nan_rule == MS_NAN_WINS);
 
     vkey key = keys_at(group, 0);
     vkey upper = key;
     if (question.length > 1) {
         sort_lanes(runs.first, part_of(group, 0, runs.first_length));
         sort_lanes(runs.second, part_of(group, runs.first_length, runs.second_length));
-        key = key_of_rank(runs, question.rank);
+        key = key_of_rank(runs, rank.index);
         if (question.mean)
-            upper = vkey_select(odd, key, key_of_rank(runs, question.rank + 1));
+            upper = vkey_select(single, key, key_of_rank(runs, rank.index + 1));
     }
-    vkey ambiguous = infinity ? (vkey)(key == 0) : (vkey){0};
-    vkey nothing_left = {0};
-    if (tile->has_nan) {
+    if (tile->has_nan)
         key = vkey_select(nan_wins, vkey_splat(KEY_MAX), key);
-        nothing_left = (vkey)(key == KEY_MIN);
-        ambiguous |= nothing_left | (vkey)(key == KEY_MAX);
-    }
-    vkey_store((lane_key *)tile->lower + first, decode(key, infinity, (lane_key)format.flip));
+    store_keys(tile->lower, first, key, format);
     if (question.mean)
-        vkey_store((lane_key *)tile->upper + first, decode(upper, infinity, (lane_key)format.flip));
+        store_keys(tile->upper, first, upper, format);
+    locate(tile, first, question, format, key, (vcount){0} + (lane_count)rank.index, nan_wins);
+}
 
-    const bool reread = vkey_any(ambiguous);
-    if (!question.indexed && !reread)
-        return;
-    const vcount position = question.stable ? stable_position(group, key, question.rank, nan_wins)
-                                            : first_position(group, key);
-    vkey_store((lane_key *)tile->positions + first, (vkey)position & ~nothing_left);
-    if (reread)
-        reread_elements(tile, first, format.swapped);
+/* Any ranks, from a whole sort. A lane with NaNs has ranks of its own. */
+static MS_NOINLINE void select_any(const ms_lane_tile *tile, int64_t first,
+                                   const ms_question *question, ms_key_format format) {
+    const lane_group group = group_at(tile, first, question->length);
+    const vcount nans =
+        tile->has_nan ? send_nans_last(group, (lane_key)format.infinity) : (vcount){0};
+    const bool uneven = vkey_any((vkey)(nans != 0));
+    vkey *sorted = tile->sorted;
+    sort_lanes(sorted, group);
+    for (int64_t which = 0; which < question->ranks; which++) {
+        const ms_rank usual = ms_rank_of(question, tile->context, which, 0);
+        vcount rank = (vcount){0} + (lane_count)usual.index;
+        vkey key = sorted[usual.index];
+        vkey upper = sorted[usual.index + usual.between];
+        for (int lane = 0; uneven && lane < KEY_LANES; lane++) {
+            const ms_rank own = ms_rank_of(question, tile->context, which, (int64_t)nans[lane]);
+            rank[lane] = (lane_count)own.index;
+            key[lane] = sorted[own.index][lane];
+            upper[lane] = sorted[own.index + own.between][lane];
+        }
+        store_keys(tile->lower, which * tile->pitch + first, key, format);
+        store_keys(tile->upper, which * tile->pitch + first, upper, format);
+        if (question->ranks == 1)
+            locate(tile, first, *question, format, key, rank, (vkey){0});
+    }
 }
 
 static void select_lanes(const ms_lane_tile *shared_tile, const ms_question *shared_question,
@@ -143,13 +191,23 @@ static void select_lanes(const ms_lane_tile *shared_tile, const ms_question *sha
     const ms_lane_tile tile = *shared_tile;
     const ms_question question = *shared_question;
     const ms_key_format format = *shared_format;
+    MS_ASSERT(question.length >= 1 && question.length <= LONGEST_NETWORK);
+    MS_ASSERT(tile.slices <= tile.pitch && tile.pitch % KEY_LANES == 0);
+    MS_ASSERT((uintptr_t)tile.sorted % MS_VECTOR_BYTES == 0);
 
+    if (question.ranks > 1 ||
+        (question.rule && tile.has_nan && question.nan_rule == MS_NAN_SKIPPED)) {
+        for (int64_t first = 0; first < tile.slices; first += KEY_LANES)
+            select_any(shared_tile, first, shared_question, format);
+        return;
+    }
+    const ms_rank rank = ms_rank_of(&question, tile.context, 0, 0);
     const int64_t split = power_of_two_below(ms_max(question.length, 2));
     vkey *sorted = tile.sorted;
     const sorted_runs runs = {sorted + 1, sorted + split + 2, split, question.length - split};
     runs.first[-1] = runs.second[-1] = vkey_splat(KEY_MIN);
     for (int64_t first = 0; first < tile.slices; first += KEY_LANES)
-        select_in_group(&tile, first, runs, question, format);
+        select_one(&tile, first, runs, rank, question, format);
 }
 
 static void store_elements(char *to, int64_t step, const void *elements, int64_t count) {

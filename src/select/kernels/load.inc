@@ -1,4 +1,10 @@
 /* From elements with any strides to keys in scratch. */
+#ifndef MS_SELECT_LOAD_INC
+#define MS_SELECT_LOAD_INC
+
+#include "base/element.h"
+#include "select/kernels.h"
+#include "simd/keys.h"
 
 typedef struct encoder {
     vkey constant; /* the format's infinity or flip */
@@ -137,6 +143,7 @@ MS_INLINE int64_t transposable_columns(const ms_matrix *from) {
 }
 
 static bool load(const ms_matrix *from, const ms_key_format *format, void *keys, int64_t pitch) {
+    MS_ASSERT(from->rows >= 1 && from->columns >= 1 && from->columns <= pitch);
     const bool is_float = format->infinity != 0;
     if (!format->swapped && from->column_step == KEY_BYTES && from->columns >= KEY_LANES)
         return is_float ? load_rows(*from, format, keys, pitch, true)
@@ -162,3 +169,5 @@ static bool load_scattered(const char *from, const int64_t *offsets, int64_t cou
         ((lane_key *)keys)[i] = load_element(from + offsets[i], swapped);
     return encode_in_place(keys, count, format);
 }
+
+#endif

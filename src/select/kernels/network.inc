@@ -1,4 +1,8 @@
 /* Sorting networks over an array of vectors: every lane is sorted on its own. */
+#ifndef MS_SELECT_NETWORK_INC
+#define MS_SELECT_NETWORK_INC
+
+#include "simd/keys.h"
 
 enum { BLOCK = 16 };
 
@@ -159,3 +163,5 @@ MS_INLINE void sort_lanes(vkey *to, lane_group from) {
     else
         sort_block(to, from);
 }
+
+#endif

@@ -1,4 +1,6 @@
 /* An order-keeping map from keys wider than a byte onto 255 digits. */
+#include "select/kernels/digits.h"
+#include "select/kernels/load.inc"
 
 enum { PADDING_DIGIT = 255, SAMPLE_VECTORS = 4 };
 
@@ -65,7 +67,7 @@ MS_INLINE scale scale_for(key_range range, lane_key gap) {
     range.low = (lane_key)(range.low - (range.low > KEY_MIN));
     range.high = (lane_key)(range.high + (range.high < KEY_MAX));
     const uint64_t span = (lane_count)((lane_count)range.high - (lane_count)range.low);
-    const int shift = 56 - __builtin_clzll(span | 0xFF);
+    const int shift = __builtin_clzll(UINT8_MAX) - __builtin_clzll(span | UINT8_MAX);
     return (scale){range, gap, shift + (span >> shift == PADDING_DIGIT)};
 }
 

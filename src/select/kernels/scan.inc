@@ -1,9 +1,13 @@
 /* Single passes over a buffer of keys. */
+#ifndef MS_SELECT_SCAN_INC
+#define MS_SELECT_SCAN_INC
+
+#include "select/kernels/load.inc"
 
 enum {
     LINE_KEYS = MS_CACHE_LINE / KEY_BYTES,
     /* The most keys that one vector of counts can tally, in whole groups of four vectors. */
-    TALLY_KEYS = KEY_LANES * (MS_KEY_BITS == 8 ? 252 : 32764),
+    TALLY_KEYS = KEY_LANES * ((MS_KEY_BITS == 8 ? UINT8_MAX : INT16_MAX) / 4 * 4),
 };
 
 /* The next vector, with the largest key in the lanes past the end. */
@@ -113,15 +117,14 @@ MS_INLINE int64_t sift(vkey v, lane_key low, lane_key high, lane_key *kept, vcou
 
 static ms_census bracket(const void *buffer, int64_t count, int64_t low, int64_t high,
                          void *output) {
+    MS_ASSERT(low >= KEY_MIN && low <= high && high <= KEY_MAX);
     const lane_key *keys = buffer;
-
     lane_key *kept = output;
     int64_t below = 0;
     for (int64_t i = 0; i < count;) {
         const int64_t end = ms_min(count, i + TALLY_KEYS);
         vcount counts = {0};
         for (; i + LINE_KEYS <= end; i += LINE_KEYS) {
-
             MS_UNROLL
             for (int j = 0; j < LINE_KEYS; j += KEY_LANES)
                 kept += sift(vkey_load(keys + i + j), (lane_key)low, (lane_key)high, kept, &counts);
@@ -169,8 +172,11 @@ MS_INLINE bool screen_as(const char *from, int64_t count, const ms_key_format *f
 
 static bool screen(const void *elements, int64_t count, const ms_key_format *format, int64_t low,
                    int64_t high, void *kept, ms_census *census) {
+    MS_ASSERT(!format->swapped && low >= KEY_MIN && low <= high && high <= KEY_MAX);
     if (format->infinity)
         return screen_as(elements, count, format, (lane_key)low, (lane_key)high, kept, census,
                          true);
     return screen_as(elements, count, format, (lane_key)low, (lane_key)high, kept, census, false);
 }
+
+#endif

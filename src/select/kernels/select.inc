@@ -1,9 +1,12 @@
 /* The key of a rank. A round maps a range of keys onto digits, finds the digit of the rank by
  * counting, and keeps the keys that have it. */
+#include "select/kernels/digits.h"
+#include "select/kernels/scan.inc"
 
 #if MS_KEY_BITS == 8
 static int64_t select_rank(const void *keys, int64_t count, int64_t rank,
                            const ms_select_scratch *scratch) {
+    MS_ASSERT(rank >= 0 && rank < count);
     return MS_FOR_TARGET(ms_narrow_digits)(keys, count, rank, 0, (uintptr_t)scratch->ahead,
                                            scratch->ahead != NULL)
         .low;
@@ -15,6 +18,8 @@ enum {
     /* Up to here, comparing every key with every other is quickest. */
     FEW_KEYS = KEY_LANES >= 8 ? 32 : 16,
     FEW_VECTORS = FEW_KEYS / KEY_LANES,
+    /* Picking keys one by one beats compressing all while it keeps one in this many at most. */
+    SPARSE = 8,
 };
 
 MS_INLINE lane_key select_among_few(const lane_key *keys, int64_t count, int64_t rank) {
@@ -102,7 +107,7 @@ static bool run_round(candidates *left, scale map, char *room, uintptr_t ahead) 
     if (next.low == next.high || all_alike(left, digits, found, &only)) {
         *kept = only;
         found.census = (ms_census){left->rank, 1};
-    } else if (found.census.inside <= count / 8) {
+    } else if (found.census.inside <= count / SPARSE) {
         kept = (lane_key *)(room + padded);
         pick_keys(kept, left->data, digits, padded, found);
         encode_in_place(kept, found.census.inside, left->format);
@@ -119,6 +124,7 @@ static bool run_round(candidates *left, scale map, char *room, uintptr_t ahead) 
  * After that they use the whole range, and each removes seven bits from it: the time is linear on
  * any data. */
 static bool select_among(candidates left, const ms_select_scratch *scratch, int64_t *key) {
+    MS_ASSERT(left.rank >= 0 && left.rank < left.count);
     char *room = scratch->first;
     uintptr_t ahead = (uintptr_t)(scratch->ahead ? scratch->ahead : left.data);
     bool sample = !scratch->distrust_samples || left.format != &ms_already_keys;
@@ -138,7 +144,7 @@ static bool select_among(candidates left, const ms_select_scratch *scratch, int6
         if (!run_round(&left, map, room, ahead))
             return false;
 
-        sample &= left.count <= count / 8;
+        sample &= left.count <= count / SPARSE;
         room = room == scratch->first ? scratch->second : scratch->first;
         ahead = (uintptr_t)left.data;
     }

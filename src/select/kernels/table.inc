@@ -1,12 +1,4 @@
 /* Every kernel, for keys of MS_KEY_BITS. */
-#include "base/element.h"
-#include "select/kernels/digits.h"
-#include "simd/keys.h"
-
-/* Each group builds on those above it. */
-#include "select/kernels/load.inc"
-#include "select/kernels/network.inc"
-
 #include "select/kernels/lanes.inc"
 #include "select/kernels/scan.inc"
 #include "select/kernels/select.inc"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "../pdist/problem.h"
-#include "pdist_median/run.h"
+#include "ops/pdist_median.h"
 
 static uint64_t median_of_stored(const problem *c, const midspan_tensor *x, midspan_even even,
                                  const ms_fusion_tuning *tuning) {
@@ -68,7 +68,7 @@ int main(int argc, char **argv) {
             tuning.regime = number % 2 ? MS_PDIST_PANELS : MS_PDIST_GRAM_ALWAYS;
             check(&c, &x, &tuning);
             tuning.capacity = 6 + random_below(&c.random, c.pairs / 8 + 1);
-            tuning.quantile = PICK(((float[]){0, 0.01F, 0.99F}), &c.random);
+            tuning.skew = PICK(((float[]){0, -0.49F, 0.49F}), &c.random);
             retried += check(&c, &x, &tuning) > 1;
         }
         guarded_free(input);

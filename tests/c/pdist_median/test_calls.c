@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "pdist_median/run.h"
+#include "ops/pdist_median.h"
 #include "runtime/unit.h"
 #include "support/random.h"
 
@@ -50,9 +50,10 @@ TEST(a_hundred_thousand_rows_need_under_256_mebibytes) {
         const midspan_tensor x = {NULL, dtype, 2, (int64_t[]){100000, 16}, NULL, 0};
         const midspan_pdist_median_options options = {.execution.threads = 64};
         ms_fusion_plan plan;
-        assert_int_equal(
-            ms_fusion_plan_init(&plan, &x, 2, &(midspan_tensor){.dtype = dtype}, &options, NULL),
-            MIDSPAN_OK);
+        assert_int_equal(ms_fusion_plan_init(&plan, &x, 2, &(midspan_tensor){.dtype = dtype},
+                                             &options,
+                                             &(ms_fusion_tuning){.isa = ms_isa_default()}),
+                         MIDSPAN_OK);
         assert_in_range(midspan_plan_workspace_size(&plan.base), 1, 256 << 20);
     }
 }
@@ -88,7 +89,7 @@ TEST(one_pass_is_usual_and_a_bad_bracket_costs_few_more) {
         }
         assert_int_equal(passes_over(data, (ms_fusion_tuning){0}), 1);
         assert_in_range(passes_over(data, (ms_fusion_tuning){.capacity = 30000}), 1, 3);
-        assert_in_range(passes_over(data, (ms_fusion_tuning){.quantile = 0.51F}), 1, 3);
+        assert_in_range(passes_over(data, (ms_fusion_tuning){.skew = 0.01F}), 1, 3);
     }
 }
 

@@ -1,4 +1,4 @@
-foreach(name cores element fork plan pool progress shortage threads view)
+foreach(name caller changing cores element fork plan pool progress shortage threads view)
   midspan_add_cmocka_test(test_${name} test_${name}.c)
 endforeach()
 
@@ -21,11 +21,15 @@ set_tests_properties(test_fork test_pool test_threads PROPERTIES
   LABELS threads ENVIRONMENT TSAN_OPTIONS=die_after_fork=0:halt_on_error=1)
 add_library(test_jobs STATIC jobs.c)
 target_link_libraries(test_jobs PUBLIC test_support ${CMOCKA})
-foreach(name fork shortage threads)
+foreach(name caller changing fork shortage threads)
   target_link_libraries(test_${name} PRIVATE test_jobs)
 endforeach()
 target_link_libraries(test_shortage PRIVATE shortage)
 target_link_options(test_fork PRIVATE LINKER:--wrap=pthread_create,--wrap=clock_gettime)
+
+if(MIDSPAN_SANITIZE OR MIDSPAN_FUZZ)
+  target_compile_definitions(test_caller PRIVATE SANITIZED)
+endif()
 
 if(NOT MIDSPAN_SANITIZE)
   add_test(NAME installed

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "pdist_median/plan.h"
+#include "ops/pdist_median.h"
+#include "ops/selection.h"
 #include "support/random.h"
 #include "unit.h"
 
@@ -100,7 +101,7 @@ bool is_planned_as_meant(int number, const midspan_plan *plan) {
     else if (r->operation == PDIST_MEDIAN)
         regime = ((const ms_fusion_plan *)plan)->fused ? FUSED : STORED;
     else if (is_selection(r->operation))
-        regime = (int)((const ms_select_plan *)plan)->regime;
+        regime = (int)((const ms_selection_plan *)plan)->select.regime;
     return regime == r->regime && plan->threads > 1;
 }
 

@@ -7,8 +7,7 @@
 
 #include <cmocka.h>
 
-#include "select/plan.h"
-#include "select/search.h"
+#include "ops/selection.h"
 #include "support/random.h"
 #include "trial.h"
 
@@ -21,19 +20,19 @@ static bool counting_screen(const void *elements, int64_t count, const ms_key_fo
     return real_kernels->screen(elements, count, format, low, high, kept, census);
 }
 
-static int64_t passes_to_find(ms_select_plan *plan, const int32_t *data, int32_t expected) {
+static int64_t passes_to_find(ms_selection_plan *plan, const int32_t *data, int32_t expected) {
     ms_select_kernels counting = *real_kernels;
     counting.screen = counting_screen;
-    plan->kernels = &counting;
+    plan->select.source.type.kernels = &counting;
     screened = 0;
     int32_t median;
     const size_t size = midspan_plan_workspace_size(&plan->base);
     void *work = test_malloc(size);
     assert_int_equal(midspan_run_select(&plan->base, data, &median, NULL, work, size), MIDSPAN_OK);
     test_free(work);
-    plan->kernels = real_kernels;
+    plan->select.source.type.kernels = real_kernels;
     assert_int_equal(median, expected);
-    return screened / plan->question.length;
+    return screened / plan->select.question.length;
 }
 
 static void a_fooled_sample_costs_a_pass_for_each_bit_at_most(void **state) {
@@ -42,18 +41,18 @@ static void a_fooled_sample_costs_a_pass_for_each_bit_at_most(void **state) {
     int32_t *data = test_malloc(LENGTH * sizeof *data);
     const midspan_tensor x = {NULL, MIDSPAN_INT32, 1, (int64_t[]){LENGTH}, NULL, 0};
     const midspan_select_options options = {.execution.threads = 1};
-    ms_select_plan plan;
-    assert_int_equal(ms_plan_select(&plan, &x, NULL, &(midspan_tensor){.dtype = MIDSPAN_INT32},
-                                    NULL, &options, NULL),
+    ms_selection_plan plan;
+    assert_int_equal(ms_plan_median(&plan, &x, &(midspan_tensor){.dtype = MIDSPAN_INT32}, NULL,
+                                    &options, ms_usual_tuning()),
                      MIDSPAN_OK);
-    real_kernels = plan.kernels;
+    real_kernels = plan.select.source.type.kernels;
     for (int32_t i = 0; i < LENGTH; i++)
         data[i] = i;
     assert_int_equal(passes_to_find(&plan, data, MIDDLE), 1);
 
     /* Only the sampled places change, and each stays on its side of the median. */
-    for (int64_t i = 0; i < LENGTH / plan.stream.stratum; i++) {
-        const int64_t place = ms_sample_position(i, plan.stream.stratum);
+    for (int64_t i = 0; i < LENGTH / plan.select.stream.stratum; i++) {
+        const int64_t place = ms_sample_position(i, plan.select.stream.stratum);
         data[place] = place < MIDDLE ? INT32_MIN : place > MIDDLE ? INT32_MAX : MIDDLE;
     }
     assert_in_range(passes_to_find(&plan, data, MIDDLE), 2, 33);
@@ -109,8 +108,8 @@ static void check_workspace(midspan_dtype dtype, int64_t length, int64_t slices,
     const midspan_tensor indices = {NULL, MIDSPAN_INT64, 1, &slices, NULL, 0};
     const midspan_select_options options = {
         .axes = &axis, .axis_count = 1, .ties = MIDSPAN_TIES_STABLE, .execution.threads = threads};
-    ms_select_plan plan;
-    assert_int_equal(ms_plan_select(&plan, &x, NULL, &values, &indices, &options, NULL),
+    ms_selection_plan plan;
+    assert_int_equal(ms_plan_median(&plan, &x, &values, &indices, &options, ms_usual_tuning()),
                      MIDSPAN_OK);
     const int64_t eighth = length * slices * element_bytes(dtype) / 8;
     assert_in_range(midspan_plan_workspace_size(&plan.base), 0,

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "select/plan.h"
+#include "ops/selection.h"
 #include "support/guarded.h"
 #include "support/random.h"
 
@@ -208,12 +208,16 @@ static void describe(const trial *test, ms_select_tuning tuning) {
 
 static bool run_passes(bench *b, ms_select_tuning tuning) {
     const trial *test = b->test;
-    ms_select_plan plan;
+    ms_selection_plan plan;
     b->options.execution.threads = 1 + b->runs % test->threads;
+    const midspan_tensor *indices = test->indexed ? &b->indices.tensor : NULL;
     midspan_status status =
-        ms_plan_select(&plan, &b->x.tensor, test->k ? &test->k : NULL, &b->values.tensor,
-                       test->indexed ? &b->indices.tensor : NULL, &b->options, &tuning);
-    if (status == MIDSPAN_OK && tuning.regime == MS_SELECT_LANES && plan.regime != MS_SELECT_LANES)
+        test->k
+            ? ms_plan_kthvalue(&plan, &b->x.tensor, test->k, &b->values.tensor, indices,
+                               &b->options, tuning)
+            : ms_plan_median(&plan, &b->x.tensor, &b->values.tensor, indices, &b->options, tuning);
+    if (status == MIDSPAN_OK && tuning.regime == MS_SELECT_LANES &&
+        plan.select.regime != MS_SELECT_LANES)
         return true;
     if (status == MIDSPAN_OK) {
         const guarded work = guarded_alloc(midspan_plan_workspace_size(&plan.base), GUARD_AFTER);

@@ -1,4 +1,4 @@
-#include "select/mean.h"
+#include "select/result.h"
 
 #include "base/dtype.h"
 #include "base/element.h"
@@ -48,8 +48,10 @@ MS_INLINE void store_integer_means(char *to, int64_t step, middles from, bool is
                                    is_unsigned));
 }
 
-void ms_store_means(char *to, int64_t step, midspan_dtype dtype, const char *lower,
-                    const char *upper, int64_t count) {
+/* Correctly rounded, and with no overflow. A lower middle that is NaN, or equals the upper one,
+ * keeps its bits. */
+static void store_means(char *to, int64_t step, midspan_dtype dtype, const char *lower,
+                        const char *upper, int64_t count) {
     const middles from = {lower, upper, count};
     const bool is_unsigned = ms_dtype_is_unsigned(dtype);
     const size_t size = midspan_dtype_size(dtype);
@@ -69,4 +71,38 @@ void ms_store_means(char *to, int64_t step, midspan_dtype dtype, const char *low
         store_integer_means(to, step, from, is_unsigned, 4);
     else
         store_integer_means(to, step, from, is_unsigned, 8);
+}
+
+void ms_store_results(const ms_key_type *type, const ms_question *question, char *to, int64_t step,
+                      const char *lower, const char *upper, int64_t count) {
+    if (question->mean)
+        store_means(to, step, type->dtype, lower, upper, count);
+    else
+        type->kernels->store_elements(to, step, lower, count);
+}
+
+void ms_store_value(const ms_key_type *type, const ms_question *question, char *to, uint64_t lower,
+                    int64_t upper_key) {
+    char pair[2][sizeof lower];
+    ms_store_bits(question->mean ? pair[0] : to, type->size, lower);
+    if (!question->mean)
+        return;
+    ms_store_bits(pair[1], type->size, ms_element_of_key(type, upper_key));
+    store_means(to, 0, type->dtype, pair[0], pair[1], 1);
+}
+
+void ms_store_result(const ms_select_job *job, ms_place place, int64_t which, ms_key_pair keys,
+                     int64_t position) {
+    const ms_select_plan *plan = job->plan;
+    const ms_key_type *type = &plan->source.type;
+    const ms_layout *layout = &plan->source.layout;
+    MS_ASSERT(position < plan->question.length && (position >= 0 || !plan->question.indexed));
+    const uint64_t element =
+        position < 0 ? ms_element_of_key(type, keys.lower)
+                     : ms_load_bits(job->x + place.x + ms_offset_of(&layout->reduced, position),
+                                    type->size, type->format.swapped);
+    ms_store_value(type, &plan->question, job->values + place.values + which * layout->rank_step,
+                   element, keys.upper);
+    if (plan->question.indexed)
+        ms_store_bits(job->indices + place.indices, sizeof position, (uint64_t)position);
 }

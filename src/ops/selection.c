@@ -1,31 +1,33 @@
-/* The public entry points of median and k-th value, and their checks. */
-#include <inttypes.h>
+#include "ops/selection.h"
+
 #include <string.h>
 
 #include "base/dtype.h"
 #include "base/status.h"
-#include "select/plan.h"
-#include "select/run.h"
 
-static const ms_operator select_operator = {"median or kthvalue", sizeof(ms_select_plan),
-                                            ms_run_select};
+static void run(const midspan_plan *base, const ms_call *call, char *workspace, ms_team *team) {
+    const ms_selection_plan *plan = (const ms_selection_plan *)base;
+    ms_run_select(&(ms_select_job){&plan->select, plan, call->buffers[0].data,
+                                   (char *)call->buffers[1].data, (char *)call->buffers[2].data,
+                                   workspace, .team = team});
+}
 
-static midspan_status check_options(const midspan_select_options *options, bool is_median,
-                                    bool indexed) {
-    MS_TRY(ms_check_reserved("options", options->reserved, sizeof options->reserved));
-    if (options->even != MIDSPAN_EVEN_LOWER && options->even != MIDSPAN_EVEN_MEAN)
+static const ms_operator SELECTION = {"median or kthvalue", sizeof(ms_selection_plan), run};
+
+midspan_status ms_check_even(midspan_even even) {
+    if (even != MIDSPAN_EVEN_LOWER && even != MIDSPAN_EVEN_MEAN)
         return MS_FAIL(MIDSPAN_ERROR_VALUE,
-                       "even is %d; it must be MIDSPAN_EVEN_LOWER or MIDSPAN_EVEN_MEAN",
-                       (int)options->even);
+                       "even is %d; it must be MIDSPAN_EVEN_LOWER or MIDSPAN_EVEN_MEAN", (int)even);
+    return MIDSPAN_OK;
+}
+
+static midspan_status check_options(const midspan_select_options *options, bool indexed) {
+    MS_TRY(ms_check_reserved("options", options->reserved, sizeof options->reserved));
+    MS_TRY(ms_check_even(options->even));
     if (options->ties != MIDSPAN_TIES_FIRST && options->ties != MIDSPAN_TIES_STABLE)
         return MS_FAIL(MIDSPAN_ERROR_VALUE,
                        "ties is %d; it must be MIDSPAN_TIES_FIRST or MIDSPAN_TIES_STABLE",
                        (int)options->ties);
-    if (!is_median && options->skip_nan)
-        return MS_FAIL(MIDSPAN_ERROR_VALUE,
-                       "skip_nan is true; it must be false for kthvalue, which orders NaN last");
-    if (options->even == MIDSPAN_EVEN_MEAN && !is_median)
-        return MS_FAIL(MIDSPAN_ERROR_VALUE, "even is mean; it must be lower for kthvalue");
     if (options->even == MIDSPAN_EVEN_MEAN && indexed)
         return MS_FAIL(
             MIDSPAN_ERROR_VALUE,
@@ -101,7 +103,7 @@ static midspan_status check_indices(const ms_view *indices, const ms_view *value
 }
 
 static midspan_status check_length(int64_t *length, const ms_view *x, uint64_t reduced,
-                                   const int64_t *k, bool global) {
+                                   const char *if_empty, bool global) {
     *length = 1;
     for (int axis = 0; axis < x->rank; axis++) {
         if (!(reduced >> axis & 1))
@@ -112,26 +114,18 @@ static midspan_status check_length(int64_t *length, const ms_view *x, uint64_t r
                            ms_format_shape(x->shape, x->rank).text, axis);
         *length *= x->shape[axis];
     }
-    if (*length == 0 && (k || !ms_dtype_is_float(x->dtype)))
+    if (*length == 0 && (if_empty || !ms_dtype_is_float(x->dtype)))
         return MS_FAIL(MIDSPAN_ERROR_SHAPE,
                        "x has shape %s, which is empty; it must have elements for %s of %s",
-                       ms_format_shape(x->shape, x->rank).text, k ? "kthvalue" : "a median",
+                       ms_format_shape(x->shape, x->rank).text, if_empty ? if_empty : "a median",
                        ms_dtype_name(x->dtype));
-    if (k && (*k < 1 || *k > *length))
-        return MS_FAIL(MIDSPAN_ERROR_VALUE, "k is %" PRId64 "; it must be 1 to %" PRId64, *k,
-                       *length);
     return MIDSPAN_OK;
 }
 
-static ms_key_format key_format(const ms_view *x) {
-    const int64_t flip = ms_dtype_is_unsigned(x->dtype) ? ~ms_largest_key(x->item_size) : 0;
-    return (ms_key_format){ms_traits_of(x->dtype)->infinity, flip, x->swapped};
-}
-
-midspan_status ms_plan_select(ms_select_plan *plan, const midspan_tensor *x, const int64_t *k,
-                              const midspan_tensor *values, const midspan_tensor *indices,
-                              const midspan_select_options *options,
-                              const ms_select_tuning *tuning) {
+midspan_status ms_check_selection(ms_selection_plan *plan, const midspan_tensor *x,
+                                  const midspan_tensor *values, const midspan_tensor *indices,
+                                  const midspan_select_options *options, const char *if_empty,
+                                  ms_isa isa) {
     static const midspan_select_options defaults = {0};
     options = options ? options : &defaults;
     const bool mean = options->even == MIDSPAN_EVEN_MEAN;
@@ -139,10 +133,10 @@ midspan_status ms_plan_select(ms_select_plan *plan, const midspan_tensor *x, con
     uint64_t reduced;
     int64_t length;
     MS_TRY(ms_view_of_input(&x_view, "x", x));
-    MS_TRY(check_options(options, !k, indices));
-    MS_TRY(ms_plan_init(&plan->base, &select_operator, &options->execution));
+    MS_TRY(check_options(options, indices));
+    MS_TRY(ms_plan_init(&plan->base, &SELECTION, &options->execution));
     MS_TRY(check_axes(&reduced, x_view.rank, options, indices));
-    MS_TRY(check_length(&length, &x_view, reduced, k, options->axis_count == 0));
+    MS_TRY(check_length(&length, &x_view, reduced, if_empty, options->axis_count == 0));
     MS_TRY(ms_view_of_output(&values_view, "values", values));
     MS_TRY(check_values(&values_view, &x_view, reduced, mean));
     if (indices) {
@@ -150,85 +144,42 @@ midspan_status ms_plan_select(ms_select_plan *plan, const midspan_tensor *x, con
         MS_TRY(check_indices(&indices_view, &values_view));
     }
 
-    plan->dtype = x_view.dtype;
-    plan->item_size = x_view.item_size;
-    plan->format = key_format(&x_view);
-    plan->question = (ms_question){
-        .length = length,
-        .rank = k ? *k - 1 : (length - 1) / 2,
-        .nan_rule = k ? MS_NAN_LAST : (options->skip_nan ? MS_NAN_SKIPPED : MS_NAN_WINS),
-        .mean = mean,
-        .stable = indices && options->ties == MIDSPAN_TIES_STABLE,
-        .indexed = indices};
-    plan->extents[0] = x_view.extent;
-    plan->extents[1] = values_view.extent;
-    plan->extents[2] = indices ? indices_view.extent : (ms_extent){0};
-    if (x_view.count == 0) {
-        plan->regime = MS_SELECT_EMPTY;
-        plan->base.threads = 1;
-        return MIDSPAN_OK;
-    }
-    ms_fold_axes(&plan->layout, &x_view, reduced, &values_view, indices ? &indices_view : NULL);
-    ms_schedule_select(plan, tuning ? tuning : &(ms_select_tuning){.isa = ms_isa_default()});
+    plan->x = x_view.extent;
+    plan->values = values_view.extent;
+    plan->indices = indices ? indices_view.extent : (ms_extent){0};
+    plan->select.question =
+        (ms_question){.length = length,
+                      .ranks = 1,
+                      .nan_rule = options->skip_nan ? MS_NAN_SKIPPED : MS_NAN_WINS,
+                      .mean = mean,
+                      .indexed = indices,
+                      .stable = indices && options->ties == MIDSPAN_TIES_STABLE};
+    ms_source *source = &plan->select.source;
+    source->type = ms_key_type_of(x_view.dtype, x_view.swapped, isa);
+    ms_fold_axes(&source->layout, &x_view, reduced, &values_view, indices ? &indices_view : NULL);
     return MIDSPAN_OK;
 }
 
-static ms_call call_of(const ms_select_plan *plan, const void *x, void *values, void *indices) {
-    return (ms_call){{{"x", x, plan->extents[0], false},
-                      {"values", values, plan->extents[1], true},
-                      {"indices", indices, plan->extents[2], true}},
+static ms_call call_of(const ms_selection_plan *plan, const void *x, void *values, void *indices) {
+    return (ms_call){{{"x", x, plan->x, false},
+                      {"values", values, plan->values, true},
+                      {"indices", indices, plan->indices, true}},
                      3};
 }
 
-static midspan_status select_once(const midspan_tensor *x, const int64_t *k,
-                                  const midspan_tensor *values, const midspan_tensor *indices,
-                                  const midspan_select_options *options) {
-    ms_select_plan plan;
-    MS_TRY(ms_plan_select(&plan, x, k, values, indices, options, NULL));
-    const ms_call call = call_of(&plan, x->data, values->data, indices ? indices->data : NULL);
-    return ms_plan_run_once(&plan.base, &call);
-}
-
-static midspan_status publish(midspan_plan **result, const midspan_tensor *x, const int64_t *k,
-                              const midspan_tensor *values, const midspan_tensor *indices,
-                              const midspan_select_options *options) {
-    ms_select_plan plan;
-    MS_TRY(ms_plan_begin(result));
-    MS_TRY(ms_plan_select(&plan, x, k, values, indices, options, NULL));
-    return ms_plan_publish(result, &plan.base);
-}
-
-midspan_status midspan_median(const midspan_tensor *x, const midspan_tensor *values,
-                              const midspan_tensor *indices,
-                              const midspan_select_options *options) {
-    return select_once(x, NULL, values, indices, options);
-}
-
-midspan_status midspan_kthvalue(const midspan_tensor *x, int64_t k, const midspan_tensor *values,
-                                const midspan_tensor *indices,
-                                const midspan_select_options *options) {
-    return select_once(x, &k, values, indices, options);
-}
-
-midspan_status midspan_plan_median(midspan_plan **plan, const midspan_tensor *x,
-                                   const midspan_tensor *values, const midspan_tensor *indices,
-                                   const midspan_select_options *options) {
-    return publish(plan, x, NULL, values, indices, options);
-}
-
-midspan_status midspan_plan_kthvalue(midspan_plan **plan, const midspan_tensor *x, int64_t k,
-                                     const midspan_tensor *values, const midspan_tensor *indices,
-                                     const midspan_select_options *options) {
-    return publish(plan, x, &k, values, indices, options);
+midspan_status ms_select_once(const ms_selection_plan *plan, const midspan_tensor *x,
+                              const midspan_tensor *values, const midspan_tensor *indices) {
+    const ms_call call = call_of(plan, x->data, values->data, indices ? indices->data : NULL);
+    return ms_plan_run_once(&plan->base, &call);
 }
 
 midspan_status midspan_run_select(const midspan_plan *plan, const void *x, void *values,
                                   void *indices, void *workspace, size_t workspace_size) {
-    MS_TRY(ms_plan_expect(plan, &select_operator));
-    const ms_select_plan *select = (const ms_select_plan *)plan;
-    if (indices && !select->question.indexed)
+    MS_TRY(ms_plan_expect(plan, &SELECTION));
+    const ms_selection_plan *selection = (const ms_selection_plan *)plan;
+    if (indices && !selection->select.question.indexed)
         return MS_FAIL(MIDSPAN_ERROR_VALUE,
                        "indices is %p; it must be null for a plan made without indices", indices);
-    ms_call call = call_of(select, x, values, indices);
+    ms_call call = call_of(selection, x, values, indices);
     return ms_plan_run(plan, &call, workspace, workspace_size);
 }
