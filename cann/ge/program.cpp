@@ -20,6 +20,11 @@ const Signature signatures[] = {{"Data", Kind::data, 1},
                                 {"Median", Kind::median, 1},
                                 {"MedianDim", Kind::median_dim, 2}};
 
+// Programs built with midspan 0.1 pass -1 for DT_UNDEFINED.
+bool is_defined(DataType type) {
+    return type != DT_UNDEFINED && type != -1;
+}
+
 std::string label(const Node &node) {
     return "node '" + node.name + "' (" + node.type + ")";
 }
@@ -142,7 +147,7 @@ class Compiler {
         if (step.kind != Kind::data) {
             step.types = input.types;
             step.input = first_value_.at(input.source) + input.output;
-        } else if (node.declared_type != DT_UNDEFINED) {
+        } else if (is_defined(node.declared_type)) {
             step.types.push_back(node.declared_type);
         }
         step.p = node.attributes.count("p") ? node.attributes.at("p").real : 2;

@@ -92,6 +92,12 @@ void wrong_tensors_and_attributes(void ** /*state*/) {
                 {points()}, "node 'm' (MedianDim): dim is");
     succeeds(x.update_input_desc_x(TensorDesc(Shape(), FORMAT_ND, DT_FLOAT16)));
     refused(graph, {points()}, "node 'x' (Data): its input is DT_FLOAT, but it takes DT_FLOAT16");
+    // Neither spelling of DT_UNDEFINED binds the input to a type.
+    distances.set_attr_p(2);
+    for (const int undefined : {28, -1}) {
+        succeeds(x.update_input_desc_x(TensorDesc(Shape(), FORMAT_ND, DataType(undefined))));
+        assert_true(holds(run(graph, {points()})[0], {3}, {5, 15, 10}));
+    }
 }
 
 void wrong_use_of_a_session(void ** /*state*/) {

@@ -30,7 +30,7 @@ void constants(void ** /*state*/) {
     const Dims types = {DT_UNDEFINED, DT_FLOAT,  DT_FLOAT16,   DT_INT8,       DT_INT32,  DT_UINT8,
                         DT_INT16,     DT_UINT16, DT_UINT32,    DT_INT64,      DT_UINT64, DT_DOUBLE,
                         DT_BOOL,      DT_STRING, DT_COMPLEX64, DT_COMPLEX128, DT_BF16};
-    assert_true(types == Dims({-1, 0, 1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 16, 17, 27}));
+    assert_true(types == Dims({28, 0, 1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 16, 17, 27}));
     const Dims others = {SUCCESS,   GRAPH_SUCCESS,  FAILED,          GRAPH_FAILED,
                          FORMAT_ND, kPlacementHost, kPlacementDevice};
     assert_true(others == Dims({0, 0, 0xFFFFFFFF, 0xFFFFFFFF, 2, 0, 1}));

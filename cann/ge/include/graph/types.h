@@ -22,8 +22,8 @@ struct SessionState;
 struct Storage;
 } // namespace detail
 
-enum DataType {
-    DT_UNDEFINED = -1,
+// The type is fixed so that it holds -1, the DT_UNDEFINED of programs built with midspan 0.1.
+enum DataType : int {
     DT_FLOAT = 0,
     DT_FLOAT16 = 1,
     DT_INT8 = 2,
@@ -39,7 +39,8 @@ enum DataType {
     DT_STRING = 13,
     DT_COMPLEX64 = 16,
     DT_COMPLEX128 = 17,
-    DT_BF16 = 27
+    DT_BF16 = 27,
+    DT_UNDEFINED = 28 // not -1, as ACL_DT_UNDEFINED is
 };
 
 // All of these are plain row-major layouts.
