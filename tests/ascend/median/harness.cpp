@@ -50,8 +50,11 @@ void Launch(Type type, const Elements &input, int64_t rows, const Setup &setup, 
 }
 
 std::string Check(Type type, const Shape &shape, const Elements &input, const Outcome &outcome) {
-    if (shape.length == 0)
-        return std::isnan(ValueOf(type, outcome.values[0])) ? "" : "no NaN for an empty input";
+    if (shape.length == 0) {
+        const long double value = ValueOf(type, outcome.values[0]);
+        const int64_t whole = type == kInt64 ? INT64_MIN : type == kInt32 ? INT32_MIN : 0;
+        return (type <= kFloat ? std::isnan(value) : value == whole) ? "" : "not CANN's answer";
+    }
     const uint64_t mask = UINT64_MAX >> (64 - 8 * kBytes[type]);
     for (int64_t row = 0; row < shape.outer * shape.inner; ++row) {
         const int64_t index = ReferenceIndex(type, shape, input, row);

@@ -248,7 +248,7 @@ TEST(only_the_first_copy_of_a_core_is_waited_for) {
 }
 
 TEST(empty_inputs) {
-    for (const Type type : {kHalf, kBfloat16, kFloat})
+    for (const Type type : {kHalf, kBfloat16, kFloat, kInt8, kUint8, kInt16, kInt32, kInt64})
         Checked(type, {1, 0, 1}, {}, {40, false});
     Checked(kInt32, {0, 5, 3}, {});
     Checked(kInt32, {3, 5, 0}, {});

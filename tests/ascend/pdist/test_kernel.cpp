@@ -188,6 +188,8 @@ void NoColumnsAndOver65535(void ** /*state*/) {
     for (const Type type : kTypes)
         for (const float p : kPowers) {
             Check(RandomMatrix(type, 9, 0, &seed), p, 48);
+            for (const int64_t rows : {0, 1})
+                assert_true(Check(RandomMatrix(type, rows, 5, &seed), p, 48).distances.empty());
             Check(RandomMatrix(type, 2, 70001, &seed, 0.1), p, type == Type::Half ? 48 : 1);
         }
 }

@@ -129,7 +129,7 @@ void BadArgumentsAreNamed(void ** /*state*/) {
         assert_true(error && std::strstr(error, words));
         assert_int_equal(split.blocks, 0);
     };
-    for (const int64_t rows : {-1, 1, (1 << 24) + 1})
+    for (const int64_t rows : {-1, (1 << 24) + 1})
         expect(pdist_split(rows, 5, 2, 4, 48, model::BufferBytes(), &split), "rows");
     for (const int64_t columns : {-1, (1 << 30) + 1})
         expect(pdist_split(5, columns, 2, 4, 48, model::BufferBytes(), &split), "columns");

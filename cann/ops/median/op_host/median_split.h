@@ -20,7 +20,7 @@ typedef struct MedianSplit {
 
 /* Returns null, or what is wrong, leaving `out` alone. `buffer_bytes` is the whole Unified Buffer.
  * A global median has outer = inner = 1 and no indices; only it may have length 0, for which the
- * kernel writes NaN, so the caller must refuse an empty input of integers. */
+ * kernel writes CANN's answer. */
 const char *median_split(int64_t outer, int64_t length, int64_t inner, int element_bytes,
                          bool with_indices, int cores, int64_t buffer_bytes, MedianSplit *out);
 

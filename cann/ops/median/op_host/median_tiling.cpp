@@ -23,11 +23,7 @@ int64_t product(const gert::Shape &shape, size_t begin, size_t end) {
 
 ge::graphStatus tile_whole(gert::TilingContext *context) {
     const gert::Shape &input = context->GetInputShape(0)->GetStorageShape();
-    const int64_t length = product(input, 0, input.GetDimNum());
-    const ge::DataType type = context->GetInputDesc(0)->GetDataType();
-    if (length == 0 && type != ge::DT_FLOAT && type != ge::DT_FLOAT16 && type != ge::DT_BF16)
-        return midspan::refuse(context, "input is empty; integers have no NaN to give");
-    return tile(context, 1, length, 1, false);
+    return tile(context, 1, product(input, 0, input.GetDimNum()), 1, false);
 }
 
 ge::graphStatus tile_along(gert::TilingContext *context) {

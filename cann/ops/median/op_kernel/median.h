@@ -9,7 +9,14 @@
 
 namespace midspan_median {
 
-// Rows of one element are their own medians. The median of no floats is NaN.
+// As in CANN: NaN for floats, the least value for int32 and int64, else 0.
+template <typename T> __aicore__ inline int64_t MedianOfNothing() {
+    if constexpr (FormatOf<T>::kFloat)
+        return FormatOf<T>::kMagnitude;
+    return sizeof(T) == 8 ? INT64_MIN : sizeof(T) == 4 ? INT32_MIN : 0;
+}
+
+// Rows of one element are their own medians.
 template <typename T>
 __aicore__ inline void RunCopy(const Arguments &arguments, const MedianTilingData &tiling) {
     using Stored = typename FormatOf<T>::Stored;
@@ -23,7 +30,7 @@ __aicore__ inline void RunCopy(const Arguments &arguments, const MedianTilingDat
     for (int64_t at = rows.begin; at < rows.end; at += tiling.chunk) {
         const int64_t count = Smaller(tiling.chunk, rows.end - at);
         if (tiling.length == 0)
-            values.SetValue(0, static_cast<Stored>(FormatOf<T>::kMagnitude));
+            values.SetValue(0, static_cast<Stored>(MedianOfNothing<T>()));
         else
             CopyIn(values, Global<Stored>(arguments.input)[at], count);
         Fence<HardEvent::MTE2_MTE3>();

@@ -108,8 +108,8 @@ const char *pdist_split(int64_t rows, int64_t columns, float p, int element_byte
                         int64_t buffer_bytes, PdistSplit *out) {
     if (!out)
         return "the place for the split is null";
-    if (rows < 2 || rows > MAX_ROWS)
-        return "x must have 2 to 2^24 rows";
+    if (rows < 0 || rows > MAX_ROWS)
+        return "x must have 0 to 2^24 rows";
     if (columns < 0 || columns > MAX_COLUMNS)
         return "x must have 0 to 2^30 columns";
     if (!(p >= 0))
@@ -118,6 +118,14 @@ const char *pdist_split(int64_t rows, int64_t columns, float p, int element_byte
         return "x must be float16 or float32";
     if (cores < 1)
         return "there must be at least one core";
+
+    if (rows < 2) {
+        /* No pairs: the split of one pair, with its share cut to nothing. */
+        const char *fault = pdist_split(2, 0, p, element_bytes, 1, buffer_bytes, out);
+        if (!fault)
+            out->data.cuts[1] = out->data.cuts[0];
+        return fault;
+    }
 
     PdistSplit split;
     memset(&split, 0, sizeof split);
