@@ -16,6 +16,8 @@ struct Platform {
     size_t system_workspace_bytes = 0;
 
     explicit Platform(gert::TilingContext *context) {
+        if (!context->GetPlatformInfo())
+            return; // with no cores, which a split refuses
         const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
         uint64_t bytes = 0;
         platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, bytes);

@@ -1,5 +1,5 @@
 // The inputs, outputs and attributes of Median and MedianDim, and their processors.
-#include "register/op_def_registry.h"
+#include "../../common/chips.h"
 
 namespace ops {
 
@@ -19,8 +19,7 @@ class MedianBase : public OpDef {
         describe(Output("values"), types);
         if (with_indices)
             describe(Output("indices"), std::vector<ge::DataType>(types.size(), ge::DT_INT64));
-        AICore().AddConfig("ascend910b");
-        AICore().AddConfig("ascend910_93");
+        midspan::add_chips(*this);
     }
 };
 

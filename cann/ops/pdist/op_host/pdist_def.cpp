@@ -1,5 +1,5 @@
 // Pdist's inputs, outputs and attribute, and the processors that it is built for.
-#include "register/op_def_registry.h"
+#include "../../common/chips.h"
 
 namespace ops {
 
@@ -16,8 +16,7 @@ class Pdist : public OpDef {
             .AutoContiguous();
         Output("y").ParamType(REQUIRED).DataType(types).Format(formats).UnknownShapeFormat(formats);
         Attr("p").AttrType(OPTIONAL).Float(2);
-        AICore().AddConfig("ascend910b");
-        AICore().AddConfig("ascend910_93");
+        midspan::add_chips(*this);
     }
 };
 
