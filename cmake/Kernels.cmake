@@ -38,7 +38,7 @@ function(midspan_add_kernels name)
     target_link_libraries(${name}_${isa} PRIVATE midspan_private_headers)
     target_compile_definitions(${name}_${isa} PRIVATE MS_TARGET_${upper})
     target_compile_options(${name}_${isa} PRIVATE
-      ${MIDSPAN_FLAGS_${isa}} ${optimised} ${fuzzed_kernel_flags})
+      ${MIDSPAN_FLAGS_${isa}} ${optimised} ${fuzzed_kernel_flags} ${${name}_flags})
     target_sources(midspan_internal PRIVATE $<TARGET_OBJECTS:${name}_${isa}>)
   endforeach()
 endfunction()

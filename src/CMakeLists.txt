@@ -23,6 +23,6 @@ if(MIDSPAN_ASSERTIONS AND avx2 IN_LIST MIDSPAN_ISAS)
   target_compile_options(midspan_internal PRIVATE -mlong-double-64)
 endif()
 
-add_subdirectory(pdist)
+add_subdirectory(distance)
 add_subdirectory(select)
 add_subdirectory(ops)

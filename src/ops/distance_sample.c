@@ -8,9 +8,9 @@ enum {
     TERMS_PER_PAIR = 64,  /* what a pair in so small a group costs beside its columns */
 };
 
-void ms_plan_sample(ms_sample_plan *sample, midspan_plan *owner, const ms_pdist_plan *all,
+void ms_plan_sample(ms_sample_plan *sample, midspan_plan *owner, const ms_distance_plan *all,
                     double wanted, int64_t most, ms_isa isa) {
-    const ms_points *x = &all->x;
+    const ms_points *x = &all->pairs.a;
     const int64_t item_size = (int64_t)midspan_dtype_size(x->dtype);
     const int64_t rows =
         ms_min(ms_max((int64_t)(2 * wanted / (double)x->rows) + 1, SMALLEST_GROUP), x->rows);
@@ -18,20 +18,19 @@ void ms_plan_sample(ms_sample_plan *sample, midspan_plan *owner, const ms_pdist_
     sample->groups = ms_clamp(most / pairs, 1, x->rows / rows);
     sample->size = sample->groups * pairs;
 
-    ms_pdist_plan *group = &sample->group;
-    *group = (ms_pdist_plan){.base = {.threads = 1}, .norm = all->norm, .x = *x, .out = all->out};
-    group->x.rows = rows;
-    group->x.column_stride = item_size;
-    group->x.row_stride = ms_saturating_mul(x->columns, item_size);
-    group->out.stop = pairs;
-    ms_pdist_schedule(group, isa, MS_PDIST_AUTO);
+    const int64_t row_bytes = ms_saturating_mul(x->columns, item_size);
+    ms_distance_plan *group = &sample->group;
+    group->pairs = ms_triangle(
+        (ms_points){NULL, x->dtype, x->swapped, rows, x->columns, row_bytes, item_size});
+    group->metric = all->metric;
+    ms_plan_distances(group, 1, isa, MS_DISTANCE_AUTO);
 
-    midspan_plan each = {0};
-    ms_plan_reserve(&each, ms_saturating_mul(group->x.row_stride, rows));
-    sample->rows_bytes = ms_plan_reserve(&each, group->base.scratch_bytes);
-    sample->scratch_bytes = each.scratch_bytes;
+    sample->scratch_bytes = 0;
+    ms_reserve(&sample->scratch_bytes, ms_saturating_mul(row_bytes, rows));
+    sample->rows_bytes = ms_reserve(&sample->scratch_bytes, group->workspace_bytes);
     sample->order = ms_plan_reserve(owner, x->rows * (int64_t)sizeof(uint32_t));
-    sample->scratch = ms_plan_reserve(owner, ms_saturating_mul(each.scratch_bytes, owner->threads));
+    sample->scratch =
+        ms_plan_reserve(owner, ms_saturating_mul(sample->scratch_bytes, owner->threads));
 }
 
 typedef struct drawing {
@@ -69,18 +68,20 @@ static void draw_task(void *context, int64_t task, int worker) {
     const drawing *run = context;
     const ms_sample_plan *sample = run->sample;
     char *scratch = run->workspace + sample->scratch + worker * sample->scratch_bytes;
-    ms_pdist_job job = {
-        .x = sample->group.x, .out = sample->group.out, .norm = &sample->group.norm};
-    job.x.data = scratch;
+    const ms_points *x = &sample->group.pairs.a;
+    const midspan_range all = sample->group.pairs.entries;
+    const midspan_dtype dtype = sample->group.metric.out_dtype;
+    const int64_t size = (int64_t)midspan_dtype_size(dtype);
     const int64_t first = task * run->groups_per_task;
     for (int64_t group = first; group < ms_min(first + run->groups_per_task, sample->groups);
          group++) {
-        for (int64_t row = 0; row < job.x.rows; row++)
-            copy_row(scratch + row * job.x.row_stride, run->x, run->order[group * job.x.rows + row],
-                     (int)job.x.column_stride);
-        job.out.data = run->to + group * job.out.stop * job.out.stride;
-        ms_pdist_run(&sample->group, &job, scratch + sample->rows_bytes,
-                     &(ms_team){.threads = 1, .outer = ms_team_cancel(run->team, worker)});
+        for (int64_t row = 0; row < x->rows; row++)
+            copy_row(scratch + row * x->row_stride, run->x, run->order[group * x->rows + row],
+                     (int)x->column_stride);
+        ms_run_condensed(&sample->group, scratch, all,
+                         (ms_vector){run->to + group * all.stop * size, dtype, size},
+                         scratch + sample->rows_bytes,
+                         &(ms_team){.threads = 1, .outer = ms_team_cancel(run->team, worker)});
     }
 }
 
@@ -88,7 +89,8 @@ void ms_draw_sample(const ms_sample_plan *sample, const ms_points *x, void *to, 
                     ms_team *team) {
     uint32_t *order = (uint32_t *)(workspace + sample->order);
     shuffle(order, x->rows);
-    const int64_t groups = TASK_TERMS / sample->group.out.stop / (x->columns + TERMS_PER_PAIR) + 1;
+    const int64_t groups =
+        TASK_TERMS / sample->group.pairs.entries.stop / (x->columns + TERMS_PER_PAIR) + 1;
     drawing run = {sample, x, to, workspace, team, order, groups};
     ms_parallel(team, ms_ceil_div(sample->groups, groups), draw_task, &run);
 }

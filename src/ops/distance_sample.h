@@ -3,10 +3,10 @@
 #ifndef MS_OPS_DISTANCE_SAMPLE_H
 #define MS_OPS_DISTANCE_SAMPLE_H
 
-#include "pdist/plan.h"
+#include "distance/engine.h"
 
 typedef struct ms_sample_plan {
-    ms_pdist_plan group;
+    ms_distance_plan group;
     int64_t groups;
     int64_t size;
     int64_t order; /* offsets into the workspace */
@@ -16,7 +16,7 @@ typedef struct ms_sample_plan {
 } ms_sample_plan;
 
 /* For about `wanted` of the distances of `all`, and `most` at most. */
-void ms_plan_sample(ms_sample_plan *sample, midspan_plan *owner, const ms_pdist_plan *all,
+void ms_plan_sample(ms_sample_plan *sample, midspan_plan *owner, const ms_distance_plan *all,
                     double wanted, int64_t most, ms_isa isa);
 
 void ms_draw_sample(const ms_sample_plan *sample, const ms_points *x, void *to, char *workspace,

@@ -2,8 +2,9 @@
 
 #include "base/element.h"
 #include "base/status.h"
+#include "distance/sinks/stream.h"
+#include "ops/rows.h"
 #include "ops/selection.h"
-#include "pdist/arguments.h"
 #include "select/result.h"
 
 enum {
@@ -24,7 +25,7 @@ static void plan_search(ms_fusion_plan *plan, const ms_fusion_tuning *tuning) {
     const int64_t most = tuning->capacity ? tuning->capacity : MOST_KEPT_BYTES / size;
     const double spread = (double)plan->select.question.length * SIGMAS;
     const double drawn_ns =
-        kept_ns + copying * ms_pdist_term_ns(&plan->pdist) * (double)plan->pdist.x.columns;
+        kept_ns + copying * ms_term_ns(&plan->pdist) * (double)plan->pdist.pairs.a.columns;
     const double quickest = pow(spread * kept_ns / (2 * drawn_ns), 2.0 / 3);
     const double fitting = pow(spread / (filling * (double)most), 2);
     ms_plan_sample(&plan->sample, &plan->base, &plan->pdist,
@@ -42,34 +43,34 @@ static void plan_search(ms_fusion_plan *plan, const ms_fusion_tuning *tuning) {
 }
 
 static void schedule(ms_fusion_plan *plan, bool mean, const ms_fusion_tuning *tuning) {
-    const int64_t pairs = plan->pdist.out.stop;
+    const int64_t pairs = plan->pdist.pairs.entries.stop;
     ms_select_plan *select = &plan->select;
     select->question = (ms_question){.length = pairs, .ranks = 1, .mean = mean};
-    select->source.type = ms_key_type_of(plan->pdist.out.dtype, false, tuning->isa);
+    select->source.type = ms_key_type_of(plan->pdist.metric.out_dtype, false, tuning->isa);
     const int size = select->source.type.size;
-    plan->pdist_workspace = ms_plan_reserve(&plan->base, plan->pdist.base.scratch_bytes);
-    plan->fused = plan->pdist.regime != MS_PDIST_FEW_ROWS && pairs > 0 &&
+    plan->pdist_workspace = ms_plan_reserve(&plan->base, plan->pdist.workspace_bytes);
+    plan->fused = plan->pdist.regime != MS_DISTANCE_FEW_ROWS && pairs > 0 &&
                   (tuning->always || pairs > STORED_BYTES / size);
     if (!plan->fused) {
         plan->stored = ms_plan_reserve(&plan->base, pairs * size);
         ms_fold_vector(&select->source.layout, pairs, size);
         ms_schedule_select(select, &plan->base, &(ms_select_tuning){.isa = tuning->isa});
     }
-    plan->base.threads = (int)ms_max(plan->pdist.base.threads, plan->fused ? 1 : select->threads);
-    if (plan->fused && plan->pdist.x.columns > 0)
+    plan->base.threads = (int)ms_max(plan->pdist.threads, plan->fused ? 1 : select->threads);
+    if (plan->fused && plan->pdist.pairs.a.columns > 0)
         plan_search(plan, tuning);
 }
 
 typedef struct fusion {
     const ms_fusion_plan *plan;
-    ms_pdist_job job;
+    ms_pairs pairs;
     ms_search search;
     _Atomic int64_t nan_row; /* no earlier row has a NaN distance */
 } fusion;
 
 static void draw_sample(void *context) {
     const fusion *run = context;
-    ms_draw_sample(&run->plan->sample, &run->job.x, ms_sample_of(&run->search, 0),
+    ms_draw_sample(&run->plan->sample, &run->pairs.a, ms_sample_of(&run->search, 0),
                    run->search.workspace, run->search.team);
 }
 
@@ -84,26 +85,27 @@ static void push(void *context, int worker, int64_t first_row, const void *dista
 
 static void pass(void *context) {
     fusion *run = context;
-    ms_pdist_job job = run->job;
-    job.sink = &(ms_pdist_sink){push, run};
-    ms_pdist_run(&run->plan->pdist, &job, run->search.workspace + run->plan->pdist_workspace,
-                 run->search.team);
+    const ms_stream_sink sink = ms_stream_to(push, run, run->search.type->dtype);
+    ms_run_distances(&run->plan->pdist, &run->pairs, &sink.base,
+                     run->search.workspace + run->plan->pdist_workspace, run->search.team);
 }
 
 /* A median has the bits of the first NaN. */
 static void store_first_nan(const fusion *run, char *out) {
     const ms_fusion_plan *plan = run->plan;
+    const int64_t end = run->pairs.entries.stop;
     ms_team *team = run->search.team;
-    ms_pdist_job job = run->job;
-    job.out.data = ms_sample_of(&run->search, 0);
-    job.out.stop = ms_row_start(job.x.rows, run->nan_row);
-    while (job.out.stop < plan->pdist.out.stop && !team->cancelled) {
-        job.out.start = job.out.stop;
-        job.out.stop += ms_min(plan->search.capacity, plan->pdist.out.stop - job.out.start);
-        ms_pdist_run(&plan->pdist, &job, run->search.workspace + plan->pdist_workspace, team);
-        for (int64_t at = 0; at < job.out.stop - job.out.start && !team->cancelled; at++)
-            if (isnan(ms_load_real(job.out.data + at * job.out.stride, job.out.dtype, false))) {
-                memcpy(out, job.out.data + at * job.out.stride, (size_t)job.out.stride);
+    const ms_vector found = {ms_sample_of(&run->search, 0), run->search.type->dtype,
+                             run->search.type->size};
+    midspan_range part = {0, ms_row_start(run->pairs.a.rows, run->nan_row)};
+    while (part.stop < end && !team->cancelled) {
+        part =
+            (midspan_range){part.stop, part.stop + ms_min(plan->search.capacity, end - part.stop)};
+        ms_run_condensed(&plan->pdist, run->pairs.a.data, part, found,
+                         run->search.workspace + plan->pdist_workspace, team);
+        for (int64_t at = 0; at < part.stop - part.start && !team->cancelled; at++)
+            if (isnan(ms_load_real(found.data + at * found.stride, found.dtype, false))) {
+                memcpy(out, found.data + at * found.stride, (size_t)found.stride);
                 return;
             }
     }
@@ -113,22 +115,23 @@ int ms_run_fusion(const ms_fusion_plan *plan, const void *x, char *out, char *wo
                   ms_team *team) {
     const ms_select_plan *select = &plan->select;
     const ms_key_type *type = &select->source.type;
-    ms_pdist_job job = {.x = plan->pdist.x, .out = plan->pdist.out, .norm = &plan->pdist.norm};
-    job.x.data = x;
+    ms_pairs pairs = plan->pdist.pairs;
+    pairs.a.data = pairs.b.data = x;
     if (!plan->fused) {
-        job.out.data = workspace + plan->stored;
-        ms_pdist_run(&plan->pdist, &job, workspace + plan->pdist_workspace, team);
+        const ms_vector stored = {workspace + plan->stored, type->dtype, type->size};
+        ms_run_condensed(&plan->pdist, x, pairs.entries, stored, workspace + plan->pdist_workspace,
+                         team);
         ms_team_stage(team, 1, 1);
         if (!team->cancelled)
-            ms_run_select(&(ms_select_job){select, .x = job.out.data, .values = out,
+            ms_run_select(&(ms_select_job){select, .x = stored.data, .values = out,
                                            .workspace = workspace, .team = team});
         return 1;
     }
-    if (job.x.columns == 0) {
+    if (pairs.a.columns == 0) {
         ms_store_real(out, type->dtype, 0);
         return 0;
     }
-    fusion run = {plan, job, .nan_row = INT64_MAX,
+    fusion run = {plan, pairs, .nan_row = INT64_MAX,
                   .search = {&plan->search, type, &select->question, .workspace = workspace,
                              .team = team, .slices = 1, .ranks = 1, .sample = draw_sample,
                              .pass = pass, .source = &run}};
@@ -155,31 +158,27 @@ midspan_status ms_fusion_plan_init(ms_fusion_plan *plan, const midspan_tensor *x
     MS_GUARD_FLOAT_MODE;
     static const midspan_pdist_median_options defaults;
     options = options ? options : &defaults;
-    ms_pdist_plan *pdist = &plan->pdist;
+    ms_points rows;
     ms_view result;
     MS_TRY(ms_check_reserved("options", options->reserved, sizeof options->reserved));
     MS_TRY(ms_plan_init(&plan->base, &FUSION, &options->execution));
-    MS_TRY(ms_check_points(&pdist->x, &pdist->x_extent, x));
+    MS_TRY(ms_check_points(&rows, &plan->x_extent, x));
     MS_TRY(ms_check_p(p, options->squared));
     MS_TRY(ms_view_of_output(&result, "out", out));
     MS_TRY(ms_check_float("out", &result, 0));
     MS_TRY(ms_check_even(options->even));
     plan->out_extent = result.extent;
 
-    const midspan_pdist_options asked = {.squared = options->squared,
-                                         .propagate_nan = options->propagate_nan};
-    pdist->base = (midspan_plan){.threads = plan->base.threads};
-    pdist->out =
-        (ms_condensed){NULL, out->dtype, result.item_size, 0, ms_pair_count(pdist->x.rows)};
-    pdist->norm = ms_choose_norm(p, &asked, pdist->x.dtype, out->dtype, pdist->x.columns);
-    ms_pdist_schedule(pdist, tuning->isa, tuning->regime);
+    plan->pdist.pairs = ms_triangle(rows);
+    plan->pdist.metric =
+        ms_minkowski(p, options->squared, options->propagate_nan, &rows, out->dtype);
+    ms_plan_distances(&plan->pdist, plan->base.threads, tuning->isa, tuning->regime);
     schedule(plan, options->even == MIDSPAN_EVEN_MEAN, tuning);
     return MIDSPAN_OK;
 }
 
 static ms_call call_of(const ms_fusion_plan *plan, const void *x, void *out) {
-    return (ms_call){{{"x", x, plan->pdist.x_extent, false}, {"out", out, plan->out_extent, true}},
-                     2};
+    return (ms_call){{{"x", x, plan->x_extent, false}, {"out", out, plan->out_extent, true}}, 2};
 }
 
 midspan_status midspan_pdist_median(const midspan_tensor *x, double p, const midspan_tensor *out,

@@ -8,7 +8,7 @@
 /* What tests may force. */
 typedef struct ms_fusion_tuning {
     ms_isa isa;
-    ms_pdist_regime regime;
+    ms_distance_regime regime;
     bool always;      /* fuse even a few distances, unless the regime is for few rows */
     int64_t capacity; /* if not 0, the room for kept distances */
     float skew;       /* how far from the middle the sample aims */
@@ -16,8 +16,9 @@ typedef struct ms_fusion_tuning {
 
 typedef struct ms_fusion_plan {
     midspan_plan base;
-    ms_pdist_plan pdist;
+    ms_distance_plan pdist;
     ms_select_plan select; /* scheduled only if the distances are stored */
+    ms_extent x_extent;
     ms_extent out_extent;
     bool fused;
     int64_t pdist_workspace; /* offsets into the workspace */

@@ -29,10 +29,10 @@ midspan_status ms_plan_init(midspan_plan *plan, const ms_operator *op,
     return MIDSPAN_OK;
 }
 
-int64_t ms_plan_reserve(midspan_plan *plan, int64_t bytes) {
-    const int64_t offset = plan->scratch_bytes;
+int64_t ms_reserve(int64_t *total, int64_t bytes) {
+    const int64_t offset = *total;
     const int64_t lines = ms_ceil_div(bytes, MS_CACHE_LINE);
-    plan->scratch_bytes = ms_saturating_add(offset, ms_saturating_mul(lines, MS_CACHE_LINE));
+    *total = ms_saturating_add(offset, ms_saturating_mul(lines, MS_CACHE_LINE));
     return offset;
 }
 
@@ -81,11 +81,7 @@ static midspan_status run_checked(const midspan_plan *plan, const ms_call *call,
                     .progress_context = plan->progress_context,
                     .stage_end = 1};
     MS_GUARD_FLOAT_MODE;
-    if (team.progress)
-        ms_team_watch(&team);
     plan->op->run(plan, call, workspace, &team);
-    if (team.progress)
-        ms_team_watch(NULL);
     if (team.cancelled)
         return MS_FAIL(MIDSPAN_CANCELLED, "%s was cancelled by its progress callback",
                        plan->op->name);

@@ -33,8 +33,12 @@ struct midspan_plan {
 midspan_status ms_plan_init(midspan_plan *plan, const ms_operator *op,
                             const midspan_execution *execution);
 
-/* Sets aside part of the workspace, on a cache line, and returns its offset. */
-int64_t ms_plan_reserve(midspan_plan *plan, int64_t bytes);
+/* Sets aside part of a workspace, on a cache line, and returns its offset. */
+int64_t ms_reserve(int64_t *total, int64_t bytes);
+
+MS_INLINE int64_t ms_plan_reserve(midspan_plan *plan, int64_t bytes) {
+    return ms_reserve(&plan->scratch_bytes, bytes);
+}
 
 /* The first and last steps of a public planning function: clear *result, then copy to the heap. */
 midspan_status ms_plan_begin(midspan_plan **result);

@@ -43,16 +43,6 @@ static struct {
           .idle_workers.wake = PTHREAD_COND_INITIALIZER,
           .waiting_caller.wake = PTHREAD_COND_INITIALIZER};
 
-/* A caller's team if it has a callback, or the pool on a worker. Not _Thread_local, whose first use
- * in a loaded library allocates. */
-static pthread_key_t watched;
-static bool can_watch;
-
-void ms_team_watch(ms_team *team) {
-    if (can_watch)
-        pthread_setspecific(watched, team);
-}
-
 static int64_t now_ns(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -122,8 +112,6 @@ static int64_t run_next_task(int worker) {
 static void *worker_main(void *argument) {
     const int worker = (int)(intptr_t)argument;
     (void)ms_float_mode_enter();
-    if (can_watch)
-        pthread_setspecific(watched, &pool);
     for (;;)
         if (run_next_task(worker) < 0)
             await(has_work, worker, &pool.idle_workers, false);
@@ -149,7 +137,6 @@ static bool fork_safe;
 
 /* At load time: registering on first use would race with a fork in another thread. */
 __attribute__((constructor)) static void set_up(void) {
-    can_watch = pthread_key_create(&watched, NULL) == 0;
     fork_safe = pthread_atfork(NULL, NULL, reset_in_child) == 0;
 }
 
@@ -201,11 +188,7 @@ static void report(ms_team *team, int64_t done, int64_t count) {
         team->stage_start + (team->stage_end - team->stage_start) * (double)done / (double)count;
     if (fraction > team->reported)
         team->reported = fraction;
-    /* The callback may make calls of its own. */
-    ms_team *outer = can_watch ? pthread_getspecific(watched) : NULL;
-    ms_team_watch(NULL);
     team->cancelled = !team->progress(team->progress_context, team->reported);
-    ms_team_watch(outer);
     team->last_report_ns = now_ns();
 }
 
@@ -222,18 +205,6 @@ static bool ask_pool(void *context) {
 
 ms_cancel ms_team_cancel(ms_team *team, int worker) {
     return team->progress ? (ms_cancel){worker ? ask_pool : ask_callback, team} : team->outer;
-}
-
-bool ms_cancelled_here(void *unused) {
-    (void)unused;
-    void *watcher = can_watch ? pthread_getspecific(watched) : NULL;
-    if (!watcher)
-        return false;
-    if (watcher == &pool)
-        return atomic_load(&pool.cancelled);
-    ms_team *team = watcher;
-    report(team, 0, 1);
-    return team->cancelled;
 }
 
 /* Shares out as many tasks from `first` as a ticket holds; returns how many that is. */

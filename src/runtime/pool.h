@@ -30,15 +30,17 @@ typedef void (*ms_task_fn)(void *context, int64_t task, int worker);
  * works alone if another call has the pool or no thread can be started. False once cancelled. */
 bool ms_parallel(ms_team *team, int64_t count, ms_task_fn run, void *context);
 
+/* Those of `threads` that a job this long can keep busy. Waking a worker costs the caller a few
+ * microseconds; one that comes late costs no more. */
+MS_INLINE int ms_useful_threads(int threads, double nanoseconds) {
+    const double useful = nanoseconds / 12e3;
+    return useful >= threads ? threads : useful < 1 ? 1 : (int)useful;
+}
+
 MS_INLINE void ms_team_stage(ms_team *team, double start, double end) {
     team->stage_start = start;
     team->stage_end = end;
 }
-
-/* Makes `team`, or none, the one that ms_cancelled() serves on this thread. */
-void ms_team_watch(ms_team *team);
-
-bool ms_cancelled_here(void *unused);
 
 /* What a worker's long loops ask. Outside a task, the calling thread is worker 0. */
 ms_cancel ms_team_cancel(ms_team *team, int worker);

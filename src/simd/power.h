@@ -1,9 +1,11 @@
-/* Vector log2 and exp2, the two halves of a power. Include after real.h.
+/* Vector log2 and exp2, the two halves of a power.
  *
  * The exponent travels apart from the mantissa's logarithm, which would otherwise lose a bit for
  * each doubling of the exponent. The polynomials are Chebyshev fits. */
 #ifndef MS_SIMD_POWER_H
 #define MS_SIMD_POWER_H
+
+#include "simd/real.h"
 
 #if MS_REAL_BITS == 32
 /* log2(m) / s in s^2, where s = (m - 1) / (m + 1); the fit is off by 6e-8 in log2(m). */

@@ -45,7 +45,7 @@ midspan_add_fuzzer(fuzz_api
   SEEDS seeds/api
   RUNS 2000
   OPTIONS -max_len=512 -len_control=0)
-foreach(step isa_default pdist_schedule pool_prepare schedule_backward schedule_select)
+foreach(step isa_default plan_distances pool_prepare plan_gradient schedule_select)
   target_link_options(fuzz_api PRIVATE LINKER:--wrap=ms_${step})
 endforeach()
 target_link_options(fuzz_api PRIVATE LINKER:--wrap=midspan_plan_pdist_median)

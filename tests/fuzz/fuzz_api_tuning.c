@@ -1,8 +1,8 @@
 /* The linker routes the planners' decisions through here. */
 #include "base/status.h"
 #include "fuzz_api.h"
+#include "ops/pdist.h"
 #include "ops/pdist_median.h"
-#include "pdist/backward/run.h"
 
 static struct {
     ms_isa isa;
@@ -30,7 +30,7 @@ void choose_tuning(choices *from, bool may_force) {
     forced.select =
         (ms_select_tuning){isa, (ms_select_regime)(regime % MS_SELECT_REGIME_COUNT), mode % 2};
     forced.fusion =
-        (ms_fusion_tuning){isa, (ms_pdist_regime)(regime % (MS_PDIST_FEW_ROWS + 1)), mode > 0,
+        (ms_fusion_tuning){isa, (ms_distance_regime)(regime % MS_DISTANCE_REGIMES), mode > 0,
                            room ? 6 + room : 0, (const float[]){0, -0.49F, 0.49F}[mode % 3]};
     forced.band_entries = room;
 }
@@ -52,10 +52,12 @@ void __wrap_ms_schedule_select(ms_select_plan *plan, midspan_plan *owner,
     __real_ms_schedule_select(plan, owner, &forced.select);
 }
 
-void __real_ms_pdist_schedule(ms_pdist_plan *plan, ms_isa isa, ms_pdist_regime regime);
-void __wrap_ms_pdist_schedule(ms_pdist_plan *plan, ms_isa isa, ms_pdist_regime regime) {
+void __real_ms_plan_distances(ms_distance_plan *plan, int threads, ms_isa isa,
+                              ms_distance_regime regime);
+void __wrap_ms_plan_distances(ms_distance_plan *plan, int threads, ms_isa isa,
+                              ms_distance_regime regime) {
     (void)regime;
-    __real_ms_pdist_schedule(plan, isa, forced.fusion.regime);
+    __real_ms_plan_distances(plan, threads, isa, forced.fusion.regime);
 }
 
 midspan_status __wrap_midspan_plan_pdist_median(midspan_plan **plan, const midspan_tensor *x,
@@ -67,10 +69,8 @@ midspan_status __wrap_midspan_plan_pdist_median(midspan_plan **plan, const midsp
     return ms_plan_publish(plan, &made.base);
 }
 
-void __real_ms_schedule_backward(ms_backward_plan *plan, const ms_points *given, bool propagate_nan,
-                                 ms_isa isa);
-void __wrap_ms_schedule_backward(ms_backward_plan *plan, const ms_points *given, bool propagate_nan,
-                                 ms_isa isa) {
-    plan->band_entries = forced.band_entries;
-    __real_ms_schedule_backward(plan, given, propagate_nan, isa);
+void __real_ms_plan_gradient(ms_gradient_plan *plan, ms_isa isa, int64_t band_entries);
+void __wrap_ms_plan_gradient(ms_gradient_plan *plan, ms_isa isa, int64_t band_entries) {
+    (void)band_entries;
+    __real_ms_plan_gradient(plan, isa, forced.band_entries);
 }

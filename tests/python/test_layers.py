@@ -1,33 +1,47 @@
 """The includes under src/ follow the table in docs/architecture.md."""
 
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 SOURCES = Path(__file__).parents[2] / "src"
 
 # The starts of the paths that a folder may include. The first folder that matches counts.
-PDIST_KERNELS = ("pdist/kernels", "pdist/exact.h", "simd/", "base/")
+KERNELS = ("distance/kernels", "distance/exact.h", "distance/metric.h", "distance/pairs.h")
 ALLOWED = {
     "base/": ("base/",),
     "runtime/": ("runtime/", "base/"),
     "simd/": ("simd/", "base/", "emulated_avx512_"),
-    "pdist/backward/kernels/": ("pdist/backward/kernels", *PDIST_KERNELS),
-    "pdist/kernels/": PDIST_KERNELS,
+    "distance/backward/kernels/": ("distance/backward/kernels", *KERNELS, "simd/", "base/"),
+    "distance/kernels/": (*KERNELS, "simd/", "base/"),
+    "distance/sinks/": ("distance/sink", "base/"),
     "select/kernels/": ("select/kernels", "simd/", "base/"),
-    "pdist/": ("pdist/", "runtime/", "base/"),
+    "distance/": ("distance/", "runtime/", "base/"),
     "select/": ("select/", "runtime/", "base/"),
-    "ops/": ("ops/", "pdist/", "select/", "runtime/", "base/"),
+    "ops/": ("ops/", "distance/", "select/", "runtime/", "base/"),
 }
 
 
+EDGES = [
+    (str(file.relative_to(SOURCES)), included)
+    for file in SOURCES.rglob("*.*")
+    for included in re.findall(r'#include "(.*)"', file.read_text())
+]
+
+
 def test_each_folder_includes_only_those_below_it():
-    edges = [
-        (str(file.relative_to(SOURCES)), included)
-        for file in SOURCES.rglob("*.*")
-        for included in re.findall(r'#include "(.*)"', file.read_text())
-    ]
-    assert edges
-    for file, included in edges:
+    assert EDGES
+    for file, included in EDGES:
         allowed = next(starts for folder, starts in ALLOWED.items() if file.startswith(folder))
         assert included.startswith(allowed), file
         assert "/kernels/" in file or "/kernels/" not in included, file
+
+
+def test_no_files_include_each_other_in_a_circle():
+    """A source and its header count as one."""
+    graph = TopologicalSorter()
+    for edge in EDGES:
+        file, included = (re.sub(r"\.[ch]$", "", name) for name in edge)
+        if file != included:
+            graph.add(file, included)
+    assert list(graph.static_order())

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "gradient.h"
-#include "pdist/backward/plan.h"
+#include "ops/pdist.h"
 
 static guarded run(const problem *c, const midspan_tensor *x, const midspan_tensor *grad,
                    ms_isa isa, int64_t band_entries, int threads, bool transposed) {

@@ -4,11 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pdist/plan.h"
+#include "ops/pdist.h"
 #include "problem.h"
 
 static guarded run_range(const problem *c, const midspan_tensor *x, ms_isa isa,
-                         ms_pdist_regime regime, midspan_range range, int threads, int64_t stride) {
+                         ms_distance_regime regime, midspan_range range, int threads,
+                         int64_t stride) {
     const int64_t count = range.stop - range.start;
     const guarded result =
         guarded_alloc((size_t)((count - 1) * stride) + midspan_dtype_size(c->out), c->side);
@@ -27,7 +28,7 @@ static guarded run_range(const problem *c, const midspan_tensor *x, ms_isa isa,
     return result;
 }
 
-static void check(problem *c, const midspan_tensor *x, ms_isa isa, ms_pdist_regime regime) {
+static void check(problem *c, const midspan_tensor *x, ms_isa isa, ms_distance_regime regime) {
     const int64_t size = (int64_t)midspan_dtype_size(c->out);
     const guarded whole = run_range(c, x, isa, regime, (midspan_range){0, c->pairs}, 1, size);
     for (int64_t pair = 0; pair < c->pairs; pair++) {
@@ -62,9 +63,10 @@ int main(int argc, char **argv) {
                             strides, c.layout == SWAPPED ? MIDSPAN_BYTE_SWAPPED : 0};
         const guarded input = lay_out(&c, &x, strides);
         for (ms_isa isa = MS_ISA_PORTABLE; isa < MS_ISA_COUNT; isa++)
-            for (ms_pdist_regime regime = MS_PDIST_PANELS; regime <= MS_PDIST_FEW_ROWS; regime++)
-                if (ms_isa_available(isa) &&
-                    (c.p == 2 || c.p == 1 || regime < MS_PDIST_GRAM || regime == MS_PDIST_FEW_ROWS))
+            for (ms_distance_regime regime = MS_DISTANCE_PANELS; regime < MS_DISTANCE_REGIMES;
+                 regime++)
+                if (ms_isa_available(isa) && (c.p == 2 || c.p == 1 || regime < MS_DISTANCE_GRAM ||
+                                              regime == MS_DISTANCE_FEW_ROWS))
                     check(&c, &x, isa, regime);
         guarded_free(input);
         free_problem(&c);

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "pdist/matrix.h"
+#include "distance/pairs.h"
 #include "runtime/unit.h"
 
 enum { ROWS = 4, COLUMNS = 3, PAIRS = 6 };

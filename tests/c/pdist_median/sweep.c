@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../pdist/problem.h"
+#include "ops/pdist.h"
 #include "ops/pdist_median.h"
 
 static uint64_t median_of_stored(const problem *c, const midspan_tensor *x, midspan_even even,
@@ -65,7 +66,7 @@ int main(int argc, char **argv) {
             ms_fusion_tuning tuning = {.isa = isa};
             check(&c, &x, &tuning);
             tuning.always = true;
-            tuning.regime = number % 2 ? MS_PDIST_PANELS : MS_PDIST_GRAM_ALWAYS;
+            tuning.regime = number % 2 ? MS_DISTANCE_PANELS : MS_DISTANCE_GRAM_ALWAYS;
             check(&c, &x, &tuning);
             tuning.capacity = 6 + random_below(&c.random, c.pairs / 8 + 1);
             tuning.skew = PICK(((float[]){0, -0.49F, 0.49F}), &c.random);

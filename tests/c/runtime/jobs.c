@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "ops/pdist.h"
 #include "ops/pdist_median.h"
 #include "ops/selection.h"
 #include "support/random.h"
@@ -17,10 +18,10 @@ static const struct recipe {
     double p;
     int axis;
 } recipes[JOB_COUNT] = {
-    {PDIST, MS_PDIST_PANELS, MIDSPAN_FLOAT32, {600, 3}, 2, 0},
-    {PDIST, MS_PDIST_PANELS, MIDSPAN_FLOAT32, {120, 20}, 1.5, 0},
-    {PDIST, MS_PDIST_GRAM, MIDSPAN_FLOAT32, {384, 64}, 2, 0},
-    {PDIST, MS_PDIST_FEW_ROWS, MIDSPAN_FLOAT32, {9, 50000}, 1, 0},
+    {PDIST, MS_DISTANCE_PANELS, MIDSPAN_FLOAT32, {600, 3}, 2, 0},
+    {PDIST, MS_DISTANCE_PANELS, MIDSPAN_FLOAT32, {120, 20}, 1.5, 0},
+    {PDIST, MS_DISTANCE_GRAM, MIDSPAN_FLOAT32, {384, 64}, 2, 0},
+    {PDIST, MS_DISTANCE_FEW_ROWS, MIDSPAN_FLOAT32, {9, 50000}, 1, 0},
     {BACKWARD, ANY, MIDSPAN_FLOAT32, {200, 40}, 2, 0},
     {BACKWARD, ANY, MIDSPAN_FLOAT32, {6, 3000}, 3, 0},
     {PDIST_MEDIAN, STORED, MIDSPAN_FLOAT32, {600, 3}, 2, 0},
@@ -97,7 +98,7 @@ bool is_planned_as_meant(int number, const midspan_plan *plan) {
     const struct recipe *r = &recipes[number];
     int regime = ANY;
     if (r->operation == PDIST)
-        regime = (int)((const ms_pdist_plan *)plan)->regime;
+        regime = (int)((const ms_pdist_plan *)plan)->engine.regime;
     else if (r->operation == PDIST_MEDIAN)
         regime = ((const ms_fusion_plan *)plan)->fused ? FUSED : STORED;
     else if (is_selection(r->operation))

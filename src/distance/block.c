@@ -1,0 +1,177 @@
+#include "distance/block.h"
+
+#include <string.h>
+
+typedef struct band {
+    const ms_distance_run *run;
+    ms_operands job;
+    ms_square square;
+    int worker;
+    char *scratch;
+    char *centred; /* or null */
+    midspan_range rows;
+    midspan_range panels;  /* those that hold the rows */
+    midspan_range inner;   /* the j panels that every row wants whole */
+    ms_partners *partners; /* from the first panel's row 0; the places are the sink's */
+} band;
+
+static int64_t centred_bytes(const ms_distance_kernels *kernels) {
+    return (int64_t)MS_LONGEST_CHUNK * kernels->panel_rows * kernels->real_size + MS_STAGGER_BYTES;
+}
+
+void ms_plan_blocks(ms_distance_plan *plan, bool gram) {
+    ms_panel_plan *layout = &plan->panel;
+    const ms_metric *metric = &plan->metric;
+    const int64_t rows = layout->band_panels * plan->kernels->panel_rows;
+    const int64_t totals =
+        rows * layout->block_panels * plan->kernels->panel_rows * plan->kernels->real_size;
+    const bool folds = metric->term && !ms_term_is_max(metric->term) &&
+                       plan->pairs.a.columns > (int64_t)metric->chunk * (MS_CHUNKS_PER_FOLD + 1);
+    int64_t *bytes = &plan->scratch_bytes;
+    *bytes = 0;
+    ms_reserve(bytes, totals);
+    layout->folded = folds ? ms_reserve(bytes, totals) : 0;
+    layout->centred =
+        ms_reserve(bytes, gram ? (layout->band_panels + 1) * centred_bytes(plan->kernels) : 0);
+    layout->partners = ms_reserve(bytes, rows * (int64_t)sizeof(ms_partners));
+    layout->handed = ms_reserve(bytes, rows * (int64_t)sizeof(ms_partners));
+}
+
+/* Points `chunk` at a panel from `column` on. Centred, that is copy `slot`, made now if `fresh`. */
+MS_INLINE void aim_chunk(const band *work, ms_columns *chunk, const ms_panel *panel, int64_t column,
+                         int64_t slot, bool fresh) {
+    const ms_distance_kernels *kernels = work->run->plan->kernels;
+    *chunk = (ms_columns){(char *)panel->values + column * panel->step * kernels->real_size,
+                          panel->step};
+    if (!work->centred)
+        return;
+    char *copy = work->centred + slot * centred_bytes(kernels);
+    if (fresh)
+        kernels->centre(&work->square, column, *chunk, copy);
+    *chunk = (ms_columns){copy, kernels->panel_rows};
+}
+
+static void add_chunk(band *work, midspan_range panels, int64_t column, int64_t chunks) {
+    const ms_distance_run *run = work->run;
+    const ms_panel_plan *layout = &run->plan->panel;
+    const ms_distance_kernels *kernels = run->plan->kernels;
+    const int64_t side = kernels->panel_rows;
+    const int64_t side_bytes = side * kernels->real_size;
+    ms_square *square = &work->square;
+    const bool folds =
+        layout->folded && chunks > 0 && (square->last || chunks % MS_CHUNKS_PER_FOLD == 0);
+    for (int64_t j = panels.start, aimed = -1, centred = 0; j < panels.stop; j++) {
+        square->j = ms_panel_at(run, &layout->b, j);
+        aim_chunk(work, &square->j_chunk, &square->j, column, 0, true);
+        square->ragged = j < work->inner.start || j >= work->inner.stop;
+        const int64_t end =
+            run->pairs->upper ? ms_min(work->panels.stop, j + 1) : work->panels.stop;
+        for (int64_t i = work->panels.start, n = 0; i < end; i++, n++) {
+            if (i != aimed) {
+                square->i = ms_panel_at(run, &layout->a, aimed = i);
+                aim_chunk(work, &square->i_chunk, &square->i, column, n + 1, i >= centred);
+                square->partners = work->partners + n * side;
+                square->begin = ms_max(work->rows.start - i * side, 0);
+                square->end = ms_min(work->rows.stop - i * side, side);
+            }
+            square->totals = work->scratch + (n * square->pitch + j - panels.start) * side_bytes;
+            if (folds)
+                kernels->fold_square(square, (char *)square->totals + layout->folded,
+                                     chunks == MS_CHUNKS_PER_FOLD);
+            kernels->add_square(square);
+        }
+        centred = end;
+    }
+}
+
+static void hand_over(const band *work, midspan_range panels) {
+    const ms_distance_plan *plan = work->run->plan;
+    const int64_t side = plan->kernels->panel_rows;
+    const int64_t skipped = work->rows.start - work->panels.start * side;
+    const int64_t rows = work->rows.stop - work->rows.start;
+    const int64_t pitch = work->square.pitch;
+    const ms_partners *all = work->partners + skipped;
+    ms_partners *handed = (ms_partners *)(work->scratch + plan->panel.handed);
+    for (int64_t r = 0; r < rows; r++)
+        handed[r] = (ms_partners){ms_max(all[r].begin, panels.start * side),
+                                  ms_min(all[r].end, panels.stop * side),
+                                  (skipped + r) * pitch - panels.start * side};
+    work->run->sink->take(
+        work->run->sink,
+        &(ms_block){plan->kernels, work->worker, work->rows.start, rows, handed, work->scratch});
+}
+
+static void run_block(band *work, midspan_range panels, char *lent) {
+    const ms_distance_plan *plan = work->run->plan;
+    const int64_t columns = work->job.a->columns;
+    const int64_t chunk = plan->metric.term ? plan->metric.chunk : columns;
+    ms_square *square = &work->square;
+    square->pitch = (panels.stop - panels.start) * plan->kernels->panel_rows;
+    square->results = lent;
+    if (columns == 0)
+        memset(work->scratch, 0, (size_t)plan->panel.centred);
+    for (int64_t column = 0, chunks = 0; column < columns; column += chunk, chunks++) {
+        if (ms_cancelled_at(work->job.cancel, chunks, 4))
+            return;
+        square->columns = ms_min(chunk, columns - column);
+        square->first = column == 0;
+        square->last = column + chunk >= columns;
+        add_chunk(work, panels, column, chunks);
+    }
+    if (!lent)
+        hand_over(work, panels);
+}
+
+static void list_partners(band *work) {
+    const ms_pairs pairs = *work->run->pairs;
+    const int64_t side = work->run->plan->kernels->panel_rows;
+    const midspan_range rows = work->rows;
+    ms_partners *first = work->partners + (rows.start - work->panels.start * side);
+    ms_partners *last = first + (rows.stop - rows.start - 1);
+    memset(work->partners, 0,
+           (size_t)((work->panels.stop - work->panels.start) * side) * sizeof *first);
+    for (int64_t i = rows.start; i < rows.stop; i++)
+        first[i - rows.start] = ms_all_partners(&pairs, i);
+    *first = ms_wanted_partners(&pairs, rows.start);
+    *last = ms_wanted_partners(&pairs, rows.stop - 1);
+    work->inner =
+        (midspan_range){ms_ceil_div(ms_max(first->begin, last->begin), side), last->end / side};
+}
+
+void ms_run_blocks(const ms_distance_run *run, ms_term term, const ms_gram *gram,
+                   midspan_range rows, midspan_range panels, int worker) {
+    const ms_panel_plan *layout = &run->plan->panel;
+    const ms_sink *sink = run->sink;
+    const int64_t side = run->plan->kernels->panel_rows;
+    band work; /* set piece by piece: clearing it would show in the smallest calls */
+    work.run = run;
+    work.job = ms_operands_of(run, worker);
+    work.square.job = &work.job;
+    work.square.gram = gram;
+    work.square.term = term;
+    work.worker = worker;
+    work.scratch = ms_scratch_of(run, worker);
+    work.rows = rows;
+    work.panels = (midspan_range){rows.start / side, ms_ceil_div(rows.stop, side)};
+    MS_ASSERT(rows.start < rows.stop &&
+              work.panels.stop - work.panels.start <= layout->band_panels);
+    work.partners = (ms_partners *)(work.scratch + layout->partners);
+    work.centred = gram && gram->centred ? work.scratch + layout->centred : NULL;
+    list_partners(&work);
+    /* Tiles write whole vectors of whole rows, so only inner panels can go to lent rows. */
+    const bool borrows = sink->lent && work.job.a->columns > 0 && rows.start % side == 0 &&
+                         rows.stop % side == 0 && work.inner.start < work.inner.stop;
+    for (int64_t i = rows.start; borrows && i < rows.stop; i++)
+        work.partners[i - rows.start].place = sink->place(sink, i);
+    for (midspan_range block = {0, panels.start}; block.stop < panels.stop;) {
+        /* Subnormal values can make a span a hundred times slower than planned. */
+        if (block.stop > panels.start && ms_cancelled(work.job.cancel))
+            return;
+        block = (midspan_range){block.stop, ms_min(block.stop + layout->block_panels, panels.stop)};
+        const bool inside =
+            borrows && block.start >= work.inner.start && block.start < work.inner.stop;
+        if (borrows && block.start < work.inner.stop)
+            block.stop = ms_min(block.stop, inside ? work.inner.stop : work.inner.start);
+        run_block(&work, block, inside ? sink->lent : NULL);
+    }
+}

@@ -1,0 +1,137 @@
+/* The regime for few, long rows: threads share out the columns, and their sums are then added. */
+#include <string.h>
+
+#include "distance/exact.h"
+#include "distance/plan.h"
+
+enum {
+    CHUNK_BYTES = 320 << 10, /* all rows of a chunk stay in the second-level cache */
+    PARTIALS_BYTES = 4 << 20,
+    GROUP_NS = 6 * 1000,
+    /* Adding up the groups is serial, so past the fewest, each has several chunks. */
+    FEWEST_GROUPS = 16,
+    MOST_GROUPS = 1024,
+    GROUP_CHUNKS = 4,
+    ROW_TERMS = 4,        /* reading a value costs about as much as these terms */
+    CROWDED_BYTES = 2048, /* rows a multiple of this apart share their cache sets */
+};
+
+void ms_plan_few_rows(ms_distance_plan *plan) {
+    ms_few_rows_plan *layout = &plan->few;
+    const ms_distance_kernels *kernels = plan->kernels;
+    const int64_t rows = plan->pairs.a.rows + (plan->pairs.upper ? 0 : plan->pairs.b.rows);
+    const int64_t columns = plan->pairs.a.columns;
+    const int64_t pairs = ms_all_entries(&plan->pairs);
+    const int64_t step = (int64_t)MS_CHUNK_VECTORS * kernels->lanes;
+    const int64_t widest = ms_clamp(CHUNK_BYTES / (rows * kernels->real_size) / step * step, step,
+                                    (int64_t)plan->metric.chunk * kernels->lanes);
+    layout->chunk = ms_round_up(ms_ceil_div(columns, ms_ceil_div(columns, widest)), step);
+
+    const double column_ns = ms_term_ns(plan) * (double)(pairs + ROW_TERMS * rows);
+    const int64_t chunks = ms_ceil_div(columns, layout->chunk);
+    layout->group_bytes = ms_round_up(pairs * (int64_t)sizeof(ms_partial), MS_CACHE_LINE);
+    const int64_t most_groups =
+        ms_clamp(PARTIALS_BYTES / layout->group_bytes, 1,
+                 ms_clamp(chunks / GROUP_CHUNKS, FEWEST_GROUPS, MOST_GROUPS));
+    const int64_t group_chunks =
+        ms_max((int64_t)(GROUP_NS / (column_ns * (double)layout->chunk)) + 1,
+               ms_ceil_div(chunks, most_groups));
+    layout->group_columns = group_chunks * layout->chunk;
+    layout->groups = ms_ceil_div(chunks, group_chunks);
+    plan->threads = ms_useful_threads(plan->threads, column_ns * (double)columns);
+
+    int64_t *bytes = &plan->workspace_bytes;
+    const int64_t padded = ms_round_up(pairs, kernels->lanes);
+    layout->partials = ms_reserve(bytes, layout->groups * layout->group_bytes);
+    layout->partners = ms_reserve(bytes, plan->pairs.a.rows * (int64_t)sizeof(ms_partners));
+    layout->wanted = ms_reserve(bytes, padded);
+    layout->totals = ms_reserve(bytes, padded * kernels->real_size);
+    layout->largest = ms_reserve(bytes, padded * kernels->real_size);
+    layout->results = ms_reserve(bytes, padded * kernels->real_size);
+    layout->pitch_bytes = layout->chunk * kernels->real_size;
+    if (layout->pitch_bytes % CROWDED_BYTES == 0)
+        layout->pitch_bytes += MS_STAGGER_BYTES;
+    plan->scratch_bytes = rows * layout->pitch_bytes;
+}
+
+typedef struct few_rows_run {
+    const ms_distance_run *run;
+    ms_pass pass;
+} few_rows_run;
+
+static ms_partial *group_partials(const ms_distance_run *run, int64_t group) {
+    const ms_few_rows_plan *layout = &run->plan->few;
+    return (ms_partial *)(run->workspace + layout->partials + group * layout->group_bytes);
+}
+
+static void group_task(void *context, int64_t group, int worker) {
+    const few_rows_run *shared = context;
+    const ms_distance_run *run = shared->run;
+    const ms_few_rows_plan *layout = &run->plan->few;
+    const ms_operands job = ms_operands_of(run, worker);
+    const int64_t begin = group * layout->group_columns;
+    ms_partial *partials = memset(group_partials(run, group), 0, (size_t)layout->group_bytes);
+    run->plan->kernels->add_columns(&job, &shared->pass, begin,
+                                    ms_min(begin + layout->group_columns, job.a->columns), partials,
+                                    ms_scratch_of(run, worker));
+}
+
+static void set_real(const ms_distance_plan *plan, void *array, int64_t index, double value) {
+    if (plan->metric.wide)
+        ((double *)array)[index] = value;
+    else
+        ((float *)array)[index] = (float)value;
+}
+
+/* Totals a term, if there is one, and finishes the pairs that it can. True if any is left. */
+static bool run_stage(few_rows_run *shared, ms_stage stage, ms_term term, void *totals) {
+    const ms_distance_run *run = shared->run;
+    const ms_distance_plan *plan = run->plan;
+    const int64_t pairs = shared->pass.pairs;
+    shared->pass.term = term;
+    if (term && !ms_parallel(run->team, plan->few.groups, group_task, shared))
+        return false;
+    ms_partial *sums = group_partials(run, 0);
+    for (int64_t group = 1; term && group < plan->few.groups; group++) {
+        const ms_partial *partials = group_partials(run, group);
+        for (int64_t pair = 0; pair < pairs; pair++)
+            ms_partial_add(&sums[pair], term, partials[pair].sum);
+    }
+    for (int64_t pair = 0; term && pair < ms_round_up(pairs, plan->kernels->lanes); pair++)
+        set_real(plan, totals, pair, pair < pairs ? sums[pair].sum : 0);
+    return plan->kernels->finish_pairs(&plan->metric, &shared->pass, stage);
+}
+
+void ms_run_few_rows(const ms_distance_run *run) {
+    const ms_distance_plan *plan = run->plan;
+    const ms_few_rows_plan *layout = &plan->few;
+    const ms_metric *metric = &plan->metric;
+    const midspan_range entries = run->pairs->entries;
+    const int64_t rows = run->pairs->a.rows;
+    char *base = run->workspace;
+    ms_partners *partners = (ms_partners *)(base + layout->partners);
+    few_rows_run shared = {run,
+                           {MS_TERM_NONE, layout->chunk, layout->pitch_bytes, partners,
+                            ms_all_entries(run->pairs), (bool *)(base + layout->wanted),
+                            base + layout->totals, base + layout->largest, base + layout->results}};
+    const ms_pass *pass = &shared.pass;
+    for (int64_t i = 0; i < rows; i++)
+        partners[i] = ms_all_partners(run->pairs, i);
+    memset(pass->wanted, false, (size_t)ms_round_up(pass->pairs, plan->kernels->lanes));
+    memset(pass->wanted + entries.start, true, (size_t)(entries.stop - entries.start));
+
+    /* Nearly always the first stage settles every pair. */
+    const bool any_left =
+        (!metric->term || run_stage(&shared, MS_STAGE_PLAIN, metric->term, pass->totals)) &&
+        run_stage(&shared, MS_STAGE_LARGEST, metric->largest_term, pass->largest) &&
+        run_stage(&shared, MS_STAGE_SCALED, metric->scaled_term, pass->totals);
+    const ms_operands job = ms_operands_of(run, 0);
+    for (int64_t i = 0; i < rows; i++) {
+        const ms_partners row = partners[i] = ms_wanted_partners(run->pairs, i);
+        for (int64_t j = row.begin; any_left && j < row.end; j++)
+            if (pass->wanted[row.place + j])
+                set_real(plan, pass->results, row.place + j, ms_exact_distance(&job, i, j));
+    }
+    if (!run->team->cancelled)
+        run->sink->take(run->sink, &(ms_block){plan->kernels, 0, 0, rows, partners, pass->results});
+}

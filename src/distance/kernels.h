@@ -1,0 +1,130 @@
+/* What the distance kernels offer, once for each instruction set and precision.
+ *
+ * Kernels see rectangles of pairs, in which a table of partners says which results are wanted. They
+ * do not allocate, start threads or fail. A pair's result depends on the data, the shape and the
+ * regime, never on how the work is cut up. Untyped pointers are to the working precision. */
+#ifndef MS_DISTANCE_KERNELS_H
+#define MS_DISTANCE_KERNELS_H
+
+#include "distance/metric.h"
+
+/* ---- Many rows: they are packed in panels, and lanes are different rows ---- */
+
+/* Two loads at nearly the same place in their pages compete for a cache set. This many bytes
+ * between panels or copied rows keep most apart: 15% at p = 1 and 128 columns on Zen 3. */
+enum { MS_STAGGER_BYTES = 17 * MS_CACHE_LINE };
+
+/* A few rows, column by column. One that is not padded to the full `panel_rows` has a smaller step.
+ * Its spare lanes read on into the next column, so a column of zeros follows it. */
+typedef struct ms_panel {
+    void *values;
+    int64_t step; /* values from one column to the next */
+    int64_t first_row;
+    void *norms; /* one for each row, in the Gram form */
+} ms_panel;
+
+typedef struct ms_columns {
+    const void *values;
+    int64_t step;
+} ms_columns;
+
+/* The Gram form, d^2 = |a|^2 + |b|^2 - 2 a.b, about a centre. Its counterpart at p = 1 is
+ * d = 2 sum max(a, b) - sum a - sum b, in fixed point. */
+typedef struct ms_gram {
+    void *centre; /* a value for each column */
+    double unit;  /* of the fixed point */
+    bool centred; /* false if the packed values serve as they are */
+} ms_gram;
+
+/* The rows that are sampled for the centre, and for whether the Gram form would hold. */
+enum { MS_GRAM_SAMPLE_ROWS = 24 };
+
+/* A panel of `a` against one of `b`, over one chunk of columns; with no plain term, over all. */
+typedef struct ms_square {
+    const ms_operands *job;
+    const ms_gram *gram; /* null for the direct form */
+    ms_term term;
+    ms_panel i;
+    ms_panel j;
+    ms_columns i_chunk; /* the same from the chunk's first column, centred if need be */
+    ms_columns j_chunk;
+    int64_t columns;
+    bool first; /* of the chunks */
+    bool last;
+    const ms_partners *partners; /* for each row of the i panel */
+    int64_t begin;               /* the rows that have any; tiles may round these outwards */
+    int64_t end;
+    bool ragged; /* not all of those want the whole j panel */
+    void *totals;
+    int64_t pitch; /* values from one row of totals to the next */
+    char *results; /* where the partners' places count from; if null, results replace totals */
+} ms_square;
+
+/* ---- Few rows: lanes run along the columns, a chunk of all rows at a time ---- */
+
+/* A sum and its rounding error so far, or a maximum. */
+typedef struct ms_partial {
+    double sum;
+    double lost;
+} ms_partial;
+
+MS_INLINE void ms_partial_add(ms_partial *partial, ms_term term, double value) {
+    if (ms_term_is_max(term)) {
+        if (value > partial->sum || value != value)
+            partial->sum = value;
+        return;
+    }
+    const double addend = value + partial->lost;
+    const double sum = partial->sum + addend;
+    partial->lost = sum - sum == 0 ? addend - (sum - partial->sum) : 0;
+    partial->sum = sum;
+}
+
+/* A chunk is padded to a multiple of this many vectors. */
+enum { MS_CHUNK_VECTORS = 4 };
+
+/* One pass over the columns. The arrays have a place for each pair, padded to whole vectors. */
+typedef struct ms_pass {
+    ms_term term;
+    int64_t chunk;               /* columns; at most the metric's chunk for each lane */
+    int64_t pitch_bytes;         /* between the rows of a copied chunk */
+    const ms_partners *partners; /* for each row of `a` */
+    int64_t pairs;
+    bool *wanted; /* the other pairs get no particular result */
+    void *totals;
+    void *largest;
+    void *results;
+} ms_pass;
+
+typedef enum ms_stage { MS_STAGE_PLAIN, MS_STAGE_LARGEST, MS_STAGE_SCALED } ms_stage;
+
+typedef struct ms_distance_kernels {
+    int real_size;
+    int lanes;
+    int panel_rows;
+
+    /* Packs one panel, padding it with zero rows. */
+    void (*pack)(const ms_points *x, const ms_panel *panel, ms_cancel cancel);
+    /* Turns -0 into +0, in whole vectors, and tells whether all values are finite. */
+    bool (*survey)(void *values, int64_t count);
+    /* Sets the centre from panels of sample rows. False if the guard fails too often among them. */
+    bool (*gram_prepare)(const ms_operands *job, const ms_panel *sample, ms_gram *gram);
+    void (*gram_norms)(const ms_operands *job, const ms_gram *gram, const ms_panel *panel);
+    /* Copies the square's columns of a chunk about the centre. `to` has room for one more. */
+    void (*centre)(const ms_square *square, int64_t column, ms_columns chunk, void *to);
+    void (*add_square)(const ms_square *square);
+    /* Moves the totals into those at `folded`, and leaves the rounding error or, last, the sum. */
+    void (*fold_square)(const ms_square *square, void *folded, bool first);
+
+    /* Adds columns [begin, end) to each wanted pair's partial; scratch holds a padded chunk. */
+    void (*add_columns)(const ms_operands *job, const ms_pass *pass, int64_t begin, int64_t end,
+                        ms_partial *partials, void *scratch);
+    /* Writes the wanted pairs' results, and clears `wanted` for the final ones. True if not all. */
+    bool (*finish_pairs)(const ms_metric *metric, const ms_pass *pass, ms_stage stage);
+
+    /* Convert `count` values: of x, `stride` bytes apart; and to elements from number `first`. */
+    void (*load)(void *to, const ms_points *x, const char *from, int64_t stride, int64_t count);
+    void (*store)(const ms_vector *out, int64_t first, const void *values, int64_t count);
+} ms_distance_kernels;
+
+#endif

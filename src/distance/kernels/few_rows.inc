@@ -1,0 +1,244 @@
+/* Few, long rows. A panel would be mostly padding, so lanes run along the columns instead. */
+#pragma once
+
+#include "distance/kernels.h"
+#include "distance/kernels/convert.inc"
+#include "distance/kernels/powers.inc"
+
+enum {
+    PAIR_TILE = MS_VECTOR_REGISTERS == 32 ? 4 : 3,
+    /* With more rows, each is read often enough to repay an aligned copy. */
+    MOST_ROWS_IN_PLACE = 16,
+};
+
+/* Some columns of one set's rows, in the working precision; a copy is padded with zeros. */
+typedef struct chunk_side {
+    const char *values;
+    int64_t pitch_bytes;
+    int64_t rows;
+} chunk_side;
+
+typedef struct row_chunk {
+    chunk_side a;
+    chunk_side b;
+    chunk_side next; /* of b: where this task's next chunk starts in the input, or no rows */
+    int64_t width;
+    const ms_pass *pass;
+    ms_partial *partials;
+} row_chunk;
+
+MS_INLINE vreal chunk_values(const chunk_side *side, int64_t row, int64_t column) {
+    return vr_load(side->values + row * side->pitch_bytes + column * (int64_t)sizeof(real));
+}
+
+MS_INLINE int64_t pair_at(const row_chunk *chunk, int64_t i, int64_t j) {
+    return chunk->pass->partners[i].place + j;
+}
+
+MS_INLINE double across_lanes(ms_term term, vreal total) {
+    if (!ms_term_is_max(term))
+        return vr_sum(total);
+    /* As integers, non-negative numbers keep their order and NaN comes last. */
+    real_bits largest = 0;
+    MS_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        largest = ((vbits)total)[lane] > largest ? ((vbits)total)[lane] : largest;
+    return ((vreal)(vbits){largest})[0];
+}
+
+MS_INLINE void add_to_partial(ms_term term, ms_partial *partial, vreal total) {
+    if (sizeof(real) < sizeof partial->sum && !ms_term_is_max(term))
+        partial->sum += across_lanes(term, total);
+    else
+        ms_partial_add(partial, term, across_lanes(term, total));
+}
+
+MS_INLINE void add_pair_tile(ms_term term, const row_chunk *chunk, int64_t i, int64_t j,
+                             uintptr_t ahead) {
+    vreal totals[PAIR_TILE][PAIR_TILE];
+    MS_UNROLL
+    for (int pair = 0; pair < PAIR_TILE * PAIR_TILE; pair++)
+        totals[pair / PAIR_TILE][pair % PAIR_TILE] = (vreal){0};
+    const int64_t width = chunk->width;
+    for (int64_t at = 0; at < width; at += LANES) {
+        ms_prefetch(ahead + (uintptr_t)at * sizeof(real));
+        vreal b[PAIR_TILE];
+        MS_UNROLL
+        for (int c = 0; c < PAIR_TILE; c++)
+            b[c] = chunk_values(&chunk->b, j + c, at);
+        MS_UNROLL
+        for (int r = 0; r < PAIR_TILE; r++) {
+            const vreal a = chunk_values(&chunk->a, i + r, at);
+            MS_UNROLL
+            for (int c = 0; c < PAIR_TILE; c++)
+                totals[r][c] = add_tile_term(term, r + c, totals[r][c], a, b[c]);
+        }
+    }
+    MS_UNROLL
+    for (int r = 0; r < PAIR_TILE; r++) {
+        ms_partial *partials = chunk->partials + pair_at(chunk, i + r, j);
+        MS_UNROLL
+        for (int c = 0; c < PAIR_TILE; c++)
+            add_to_partial(term, partials + c, settle(term, totals[r][c], width / LANES));
+    }
+}
+
+/* Four totals at a time hide the latency of each. */
+MS_INLINE void add_pair(ms_term term, const row_chunk *chunk, int64_t i, int64_t j,
+                        const vreal *inverse_unit) {
+    enum { CHAINS = MS_CHUNK_VECTORS };
+    vreal totals[CHAINS] = {0};
+    for (int64_t at = 0; at < chunk->width; at += (int64_t)CHAINS * LANES) {
+        MS_UNROLL
+        for (int64_t c = 0; c < CHAINS; c++)
+            totals[c] = add_term(term, totals[c], chunk_values(&chunk->a, i, at + c * LANES),
+                                 chunk_values(&chunk->b, j, at + c * LANES), inverse_unit);
+    }
+    MS_UNROLL
+    for (int c = 0; c < CHAINS; c++)
+        totals[c] = settle(term, totals[c], chunk->width / CHAINS / LANES);
+    const vreal total =
+        merge(term, merge(term, totals[0], totals[1]), merge(term, totals[2], totals[3]));
+    add_to_partial(term, chunk->partials + pair_at(chunk, i, j), total);
+}
+
+MS_INLINE bool tile_is_wanted(const row_chunk *chunk, int64_t i, int64_t j) {
+    for (int64_t r = i; r < i + PAIR_TILE; r++)
+        for (int64_t c = j; c < j + PAIR_TILE; c++)
+            if (chunk->pass->wanted[pair_at(chunk, r, c)])
+                return true;
+    return false;
+}
+
+/* The first tiles each prefetch a row of the next chunk, whose copy would else wait on memory. */
+MS_INLINE uintptr_t row_ahead(const row_chunk *chunk, int64_t tile) {
+    const chunk_side *next = &chunk->next;
+    return (uintptr_t)(tile < next->rows ? next->values + tile * next->pitch_bytes
+                                         : chunk->b.values);
+}
+
+/* Whether a pair goes in a tile depends on the partners, and not on which of them are wanted. */
+MS_INLINE void add_plain_chunk(ms_term term, const row_chunk *chunk) {
+    const ms_partners *partners = chunk->pass->partners;
+    int64_t tiles = 0;
+    for (int64_t i = 0; i < chunk->a.rows; i += PAIR_TILE)
+        for (int64_t j = partners[i].begin / PAIR_TILE * PAIR_TILE; j < chunk->b.rows;
+             j += PAIR_TILE) {
+            if (i + PAIR_TILE <= chunk->a.rows && j + PAIR_TILE <= chunk->b.rows &&
+                partners[i + PAIR_TILE - 1].begin <= j) {
+                if (tile_is_wanted(chunk, i, j))
+                    add_pair_tile(term, chunk, i, j, row_ahead(chunk, tiles++));
+                continue;
+            }
+            for (int64_t c = j; c < ms_min(j + PAIR_TILE, chunk->b.rows); c++)
+                for (int64_t r = i; r < ms_min(i + PAIR_TILE, chunk->a.rows); r++)
+                    if (c >= partners[r].begin && chunk->pass->wanted[pair_at(chunk, r, c)])
+                        add_pair(term, chunk, r, c, NULL);
+        }
+}
+
+#define CHUNK_CASE(term)                                                                           \
+    case term:                                                                                     \
+        add_plain_chunk(term, chunk);                                                              \
+        break;
+
+static MS_NOINLINE void add_chunk(ms_term term, const row_chunk *chunk) {
+    switch (term) {
+        FOR_EACH_PLAIN_TERM(CHUNK_CASE)
+    default:
+        break;
+    }
+}
+
+static real pair_powers(const ms_metric *metric, const row_chunk *chunk, int64_t i, int64_t j,
+                        vreal largest) {
+    const power_scale scale = power_scale_for(metric, largest);
+    vreal differences[MS_LONGEST_CHUNK];
+    for (int64_t k = 0; k < chunk->width / LANES; k++)
+        differences[k] =
+            vr_abs(chunk_values(&chunk->a, i, k * LANES) - chunk_values(&chunk->b, j, k * LANES));
+    return vr_sum(sum_powers(differences, chunk->width / LANES, &scale));
+}
+
+static void add_scaled_chunk(const ms_metric *metric, const row_chunk *chunk) {
+    const ms_pass *pass = chunk->pass;
+    for (int64_t i = 0; i < chunk->a.rows; i++)
+        for (int64_t j = pass->partners[i].begin; j < chunk->b.rows; j++) {
+            const int64_t pair = pair_at(chunk, i, j);
+            if (!pass->wanted[pair])
+                continue;
+            const vreal largest = vr_splat(((const real *)pass->largest)[pair]);
+            const vreal inverse_unit = 1 / unit_near(largest);
+            if (pass->term == MS_TERM_SCALED_SQUARE)
+                add_pair(MS_TERM_SCALED_SQUARE, chunk, i, j, &inverse_unit);
+            else
+                ms_partial_add(&chunk->partials[pair], pass->term,
+                               pair_powers(metric, chunk, i, j, largest));
+        }
+}
+
+/* Reads a side in place or from a copy. `finite` stays true only if a survey of that finds it so.
+ */
+static chunk_side side_of(const ms_points *x, int64_t column, int64_t count, const row_chunk *chunk,
+                          bool *finite, char *copy) {
+    if (is_ready(x) && x->rows <= MOST_ROWS_IN_PLACE && count == chunk->width) {
+        *finite = false;
+        return (chunk_side){ms_coordinate(x, 0, column), x->row_stride, x->rows};
+    }
+    for (int64_t row = 0; row < x->rows; row++) {
+        real *values = (real *)(copy + row * chunk->pass->pitch_bytes);
+        load_values(values, x, ms_coordinate(x, row, column), x->column_stride, count);
+        if (count < chunk->width)
+            memset(values + count, 0, (size_t)(chunk->width - count) * sizeof(real));
+        *finite = *finite && survey(values, count);
+    }
+    return (chunk_side){copy, chunk->pass->pitch_bytes, x->rows};
+}
+
+static void add_columns(const ms_operands *job, const ms_pass *pass, int64_t begin, int64_t end,
+                        ms_partial *partials, void *scratch) {
+    MS_ASSERT(pass->chunk <= (int64_t)MS_LONGEST_CHUNK * LANES);
+    const ms_metric *metric = job->metric;
+    for (int64_t column = begin, chunks = 0;
+         column < end && !ms_cancelled_at(job->cancel, chunks, 16);
+         column += pass->chunk, chunks++) {
+        const int64_t count = ms_min(pass->chunk, end - column);
+        row_chunk chunk = {.width = ms_round_up(count, (int64_t)MS_CHUNK_VECTORS * LANES),
+                           .pass = pass,
+                           .partials = partials};
+        if (column + count < end)
+            chunk.next = (chunk_side){ms_coordinate(job->b, 0, column + count), job->b->row_stride,
+                                      job->b->rows};
+        bool finite = pass->term == metric->term && metric->finite_term != metric->term;
+        chunk.b = chunk.a = side_of(job->a, column, count, &chunk, &finite, scratch);
+        if (job->b != job->a)
+            chunk.b = side_of(job->b, column, count, &chunk, &finite,
+                              (char *)scratch + job->a->rows * pass->pitch_bytes);
+        if (pass->term == metric->scaled_term)
+            add_scaled_chunk(metric, &chunk);
+        else
+            add_chunk(finite ? metric->finite_term : pass->term, &chunk);
+    }
+}
+
+static bool finish_pairs(const ms_metric *metric, const ms_pass *pass, ms_stage stage) {
+    bool any_left = false;
+    for (int64_t pair = 0; pair < pass->pairs; pair += LANES) {
+        vreal value = vr_load(
+            (const real *)(stage == MS_STAGE_LARGEST ? pass->largest : pass->totals) + pair);
+        vmask unsettled = needs_scaling(value);
+        if (stage == MS_STAGE_PLAIN) {
+            unsettled = is_unsafe(safe_range_of(metric), value);
+            value = plain_root(metric->term, metric->squared, value);
+        } else if (stage == MS_STAGE_SCALED) {
+            value =
+                scaled_root(metric, vr_load((const real *)pass->largest + pair), value, &unsettled);
+        }
+        for (int lane = 0; lane < LANES; lane++)
+            if (pass->wanted[pair + lane]) {
+                ((real *)pass->results)[pair + lane] = value[lane];
+                any_left |= pass->wanted[pair + lane] = unsettled[lane] != 0;
+            }
+    }
+    return any_left;
+}

@@ -1,0 +1,3 @@
+#define MS_REAL_BITS 64
+#define KERNEL_TABLE MS_FOR_TARGET(ms_distance_float64)
+#include "distance/kernels/table.inc"

@@ -1,0 +1,90 @@
+/* From a pair's total to its distance, and whether that can be trusted. */
+#pragma once
+
+#include "distance/kernels/terms.inc"
+#include "simd/power.h"
+
+/* log2(total) / p, for a normal total. The whole part times the first 12 bits of 1 / p is exact. */
+MS_INLINE vlog log_of_root(vreal total, double inverse_p) {
+    const double head = ms_double_from_bits(ms_double_bits(inverse_p) >> 41 << 41);
+    const vlog log = vr_log2_normal(total);
+    const vreal exact = log.whole * (real)head;
+    const vreal small =
+        vr_fma(log.whole, vr_splat((real)(inverse_p - head)), log.rest * (real)inverse_p);
+    const vreal whole = vr_round(exact + small);
+    return (vlog){whole, (exact - whole) + small};
+}
+
+static MS_NOINLINE vreal higher_root(vreal total, double inverse_p) {
+    const vlog log = log_of_root(total, inverse_p);
+    return vr_select(total > 0, vr_scale(vr_exp2_rest(log.rest), log.whole), total);
+}
+
+MS_INLINE vreal plain_root(ms_term term, bool squared, vreal total) {
+    if (term == MS_TERM_POWER_2 || term == MS_TERM_PRODUCT)
+        return squared ? total : vr_sqrt(total);
+    if (term == MS_TERM_SQRT)
+        return total * total;
+    return ms_whole_power(term) > 2 ? higher_root(total, 1.0 / ms_whole_power(term)) : total;
+}
+
+typedef struct safe_range {
+    vreal low;
+    vreal high;
+} safe_range;
+
+MS_INLINE safe_range safe_range_of(const ms_metric *metric) {
+    return (safe_range){vr_splat((real)metric->safe_low), vr_splat((real)metric->safe_high)};
+}
+
+/* A NaN total is final: only a NaN difference makes one. */
+MS_INLINE vmask is_unsafe(safe_range range, vreal total) {
+    return (total < range.low) | (total > range.high);
+}
+
+/* A largest difference of 0, infinity or NaN is the distance itself. */
+MS_INLINE vmask needs_scaling(vreal largest) {
+    return (largest > 0) & (largest <= REAL_MAX);
+}
+
+/* x * 2^log for log >= 0, rounded once, however small x and however large the factor. */
+MS_INLINE vreal scale_up(vreal x, vlog log) {
+    /* A last factor of at least 1 keeps the steps before it from overflowing early. */
+    const vreal borrowed = vr_keep(log.whole > 0, vr_splat(1));
+    vreal left = log.whole - borrowed;
+    MS_UNROLL
+    for (int i = 0; i < 3; i++) {
+        const vreal step = vr_min(left, vr_splat(REAL_BIAS));
+        x *= vr_scale(vr_splat(1), step);
+        left -= step;
+    }
+    return x * (vr_exp2_rest(log.rest) * (borrowed + 1));
+}
+
+/* The distance from a scaled total; at p = inf the total is ignored. `undecided` marks the lanes
+ * that need extended precision: too near where the output rounds to 0 or infinity, or a tiny p. */
+MS_INLINE vreal scaled_root(const ms_metric *metric, vreal largest, vreal total, vmask *undecided) {
+    const real margin = 0x1p-12F; /* in log2; far more than the error of `log` */
+    vreal base = largest;
+    vreal distance = largest;
+    vlog log_root = {0};
+    if (metric->scaled_term == MS_TERM_SCALED_SQUARE) {
+        base = unit_near(largest);
+        distance = metric->squared ? total * base * base : vr_sqrt(total) * base;
+        log_root = log_of_root(total, 0.5);
+    } else if (metric->scaled_term) {
+        log_root = log_of_root(total, metric->root);
+        distance = scale_up(largest, log_root);
+    }
+    const vlog log_base = vr_log2(base);
+    vreal log = (log_base.whole + log_root.whole) + (log_base.rest + log_root.rest);
+    if (metric->squared)
+        log += log;
+    const vreal past_infinity = log - (real)metric->log_infinity;
+    *undecided = (vr_abs(past_infinity) < margin) | (vr_abs(log - (real)metric->log_zero) < margin);
+    if (metric->beyond_float64)
+        *undecided |= (past_infinity < 0) & (total != 1);
+    const vmask scaled = needs_scaling(largest);
+    *undecided &= scaled;
+    return vr_select(scaled, distance, largest);
+}

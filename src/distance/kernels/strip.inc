@@ -1,0 +1,183 @@
+/* A strip: one row against one panel, over all columns. It serves a metric whose terms cost too
+ * much for a register tile to help, and the pairs whose plain total cannot be trusted. */
+#pragma once
+
+#include "distance/exact.h"
+#include "distance/kernels.h"
+#include "distance/kernels/powers.inc"
+
+enum { PANEL_VECTORS = 3, PANEL = PANEL_VECTORS * LANES };
+_Static_assert(PANEL < 64, "a word has a bit for each row of a panel");
+
+typedef struct strip {
+    const real *row;
+    int64_t row_step;
+    const real *panel;
+    int64_t panel_step;
+    int64_t columns;
+    int chunk;
+} strip;
+
+MS_INLINE strip strip_of(const ms_panel *i, int64_t row, const ms_panel *j, int64_t columns,
+                         int chunk) {
+    return (strip){(const real *)i->values + row, i->step, j->values, j->step, columns, chunk};
+}
+
+MS_INLINE vreal row_value(const strip *s, int64_t column) {
+    return vr_splat(s->row[column * s->row_step]);
+}
+
+MS_INLINE vreal panel_values(const strip *s, int64_t column, int64_t v) {
+    return vr_load(s->panel + column * s->panel_step + v * LANES);
+}
+
+MS_INLINE void add_strip(ms_term term, const strip *s, const vreal *inverse_units,
+                         vreal totals[PANEL_VECTORS]) {
+    vreal recent[PANEL_VECTORS] = {0};
+    vreal folded[PANEL_VECTORS] = {0};
+    for (int64_t column = 0; column < s->columns;) {
+        for (const int64_t end = ms_min(column + s->chunk, s->columns); column < end; column++) {
+            const vreal a = row_value(s, column);
+            MS_UNROLL
+            for (int64_t v = 0; v < PANEL_VECTORS; v++)
+                recent[v] = add_term(term, recent[v], a, panel_values(s, column, v),
+                                     inverse_units ? inverse_units + v : NULL);
+        }
+        if (!ms_term_is_max(term) && column < s->columns) {
+            MS_UNROLL
+            for (int v = 0; v < PANEL_VECTORS; v++)
+                fold(&folded[v], &recent[v]);
+        }
+    }
+    MS_UNROLL
+    for (int v = 0; v < PANEL_VECTORS; v++)
+        totals[v] = folded[v] + recent[v];
+}
+
+/* For d, d^2 and the two maxima. */
+static void strip_plain(ms_term term, const strip *s, vreal totals[PANEL_VECTORS]) {
+    if (term == MS_TERM_POWER_1)
+        add_strip(MS_TERM_POWER_1, s, NULL, totals);
+    else if (term == MS_TERM_POWER_2)
+        add_strip(MS_TERM_POWER_2, s, NULL, totals);
+    else if (term == MS_TERM_MAX)
+        add_strip(MS_TERM_MAX, s, NULL, totals);
+    else
+        add_strip(MS_TERM_MAX_NAN, s, NULL, totals);
+}
+
+static void strip_scaled_squares(const strip *s, const vreal largest[PANEL_VECTORS],
+                                 vreal totals[PANEL_VECTORS]) {
+    vreal inverse_units[PANEL_VECTORS];
+    MS_UNROLL
+    for (int v = 0; v < PANEL_VECTORS; v++)
+        inverse_units[v] = 1 / unit_near(largest[v]);
+    add_strip(MS_TERM_SCALED_SQUARE, s, inverse_units, totals);
+}
+
+/* For the lanes of the panel's vector `v`. */
+static vreal strip_powers(const ms_metric *metric, const strip *s, int64_t v, vreal largest) {
+    const power_scale scale = power_scale_for(metric, largest);
+    vreal differences[MS_LONGEST_CHUNK];
+    vreal folded = {0};
+    vreal recent = {0};
+    for (int64_t column = 0; column < s->columns; column += s->chunk) {
+        const int64_t count = ms_min(s->chunk, s->columns - column);
+
+        for (int64_t k = 0; k < count; k++)
+            differences[k] = vr_abs(row_value(s, column + k) - panel_values(s, column + k, v));
+        recent += sum_powers(differences, count, &scale);
+        fold(&folded, &recent);
+    }
+    return folded;
+}
+
+/* A bit for each row of a panel. */
+MS_INLINE uint64_t panel_lanes(const vmask masks[PANEL_VECTORS]) {
+    uint64_t lanes = 0;
+    MS_UNROLL
+    for (int v = 0; v < PANEL_VECTORS; v++)
+        lanes |= vr_lanes_set(masks[v]) << (v * LANES);
+    return lanes;
+}
+
+MS_INLINE void copy_lanes(char *to, const vreal from[PANEL_VECTORS], uint64_t lanes) {
+    if (lanes == ((uint64_t)1 << PANEL) - 1) {
+        memcpy(to, from, PANEL * sizeof(real));
+        return;
+    }
+    for (; lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctzll(lanes);
+        memcpy(to + lane * sizeof(real), (const real *)from + lane, sizeof(real));
+    }
+}
+
+/* Those of the j panel's rows that a row of the i panel wants. */
+MS_INLINE uint64_t wanted_lanes(const ms_square *square, int64_t row) {
+    const int64_t begin = ms_max(square->partners[row].begin - square->j.first_row, 0);
+    const int64_t end = ms_min(square->partners[row].end - square->j.first_row, PANEL);
+    return begin < end ? ((uint64_t)1 << end) - ((uint64_t)1 << begin) : 0;
+}
+
+MS_INLINE char *results_of_row(const ms_square *square, int64_t row) {
+    return square->results ? square->results + (square->partners[row].place + square->j.first_row) *
+                                                   (int64_t)sizeof(real)
+                           : (char *)((real *)square->totals + row * square->pitch);
+}
+
+/* Sets the given lanes of a row's results, right at any magnitude. */
+static void scaled_distances(const ms_square *square, int64_t row, uint64_t lanes) {
+    enum { SLOW_COLUMNS = 256 }; /* shorter strips are over before the clock is read */
+    const ms_operands *job = square->job;
+    const ms_metric *metric = job->metric;
+    if (job->a->columns >= SLOW_COLUMNS && ms_cancelled(job->cancel))
+        return;
+    const strip s = strip_of(&square->i, row, &square->j, job->a->columns, metric->chunk);
+    char *results = results_of_row(square, row);
+    vreal largest[PANEL_VECTORS];
+    vreal totals[PANEL_VECTORS] = {0};
+    vmask masks[PANEL_VECTORS];
+    strip_plain(metric->largest_term, &s, largest);
+    for (int v = 0; v < PANEL_VECTORS; v++)
+        masks[v] = needs_scaling(largest[v]);
+    if (!(panel_lanes(masks) & lanes)) {
+        copy_lanes(results, largest, lanes);
+        return;
+    }
+    if (metric->scaled_term == MS_TERM_SCALED_SQUARE)
+        strip_scaled_squares(&s, largest, totals);
+    for (int v = 0; v < PANEL_VECTORS; v++) {
+        if (!(lanes >> (v * LANES) & (((uint64_t)1 << LANES) - 1)))
+            continue;
+        if (metric->scaled_term == MS_TERM_SCALED_POWER)
+            totals[v] = strip_powers(metric, &s, v, largest[v]);
+        totals[v] = scaled_root(metric, largest[v], totals[v], &masks[v]);
+    }
+    copy_lanes(results, totals, lanes);
+    for (lanes &= panel_lanes(masks); lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctzll(lanes);
+        ms_store_real(
+            results + lane * sizeof(real), REAL_DTYPE,
+            ms_exact_distance(job, square->i.first_row + row, square->j.first_row + lane));
+    }
+}
+
+/* Mends the given lanes: first by the direct form if theirs was Gram's, then scaled. */
+static MS_NOINLINE void repair(const ms_square *square, int64_t row, uint64_t lanes) {
+    const ms_metric *metric = square->job->metric;
+    if (square->gram) {
+        const strip s =
+            strip_of(&square->i, row, &square->j, square->job->a->columns, metric->chunk);
+        vreal totals[PANEL_VECTORS];
+        vmask unsafe[PANEL_VECTORS];
+        strip_plain(metric->term, &s, totals);
+        for (int v = 0; v < PANEL_VECTORS; v++) {
+            unsafe[v] = is_unsafe(safe_range_of(metric), totals[v]);
+            totals[v] = plain_root(metric->term, metric->squared, totals[v]);
+        }
+        copy_lanes(results_of_row(square, row), totals, lanes);
+        lanes &= panel_lanes(unsafe);
+    }
+    if (lanes)
+        scaled_distances(square, row, lanes);
+}

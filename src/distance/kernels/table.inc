@@ -1,0 +1,21 @@
+/* All distance kernels in one precision, for the instruction set being compiled. */
+#include "distance/kernels/few_rows.inc"
+#include "distance/kernels/pack.inc"
+#include "distance/kernels/tile.inc"
+
+const ms_distance_kernels KERNEL_TABLE = {
+    .real_size = sizeof(real),
+    .lanes = LANES,
+    .panel_rows = PANEL,
+    .pack = pack_panel,
+    .survey = survey,
+    .gram_prepare = gram_prepare,
+    .gram_norms = gram_norms,
+    .centre = centre_chunk,
+    .add_square = add_square,
+    .fold_square = fold_square,
+    .add_columns = add_columns,
+    .finish_pairs = finish_pairs,
+    .load = load_values,
+    .store = store_values,
+};

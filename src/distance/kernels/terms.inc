@@ -1,0 +1,101 @@
+/* What one column adds to a total. `term` is a constant wherever these are inlined. */
+#pragma once
+
+#include "distance/metric.h"
+#include "simd/real.h"
+
+/* A power of two near the largest difference that, like its inverse, is a normal number. */
+MS_INLINE vreal unit_near(vreal largest) {
+    const vreal power_of_two = (vreal)((vbits)largest & (vbits)vr_splat(INFINITY));
+    return vr_min(vr_max(power_of_two, vr_splat(REAL_MIN)), vr_splat(1 / REAL_MIN));
+}
+
+MS_INLINE vreal add_whole_power(vreal total, vreal d, int p) {
+    const vreal square = d * d;
+    switch (p) {
+    case 1:
+        return total + vr_abs(d);
+    case 2:
+        return vr_fma(d, d, total);
+    case 3:
+        return vr_fma(square, vr_abs(d), total);
+    case 4:
+        return vr_fma(square, square, total);
+    case 5:
+        return vr_fma(square * square, vr_abs(d), total);
+    case 6:
+        return vr_fma(square * square, square, total);
+    case 7:
+        return vr_fma(square * square, square * vr_abs(d), total);
+    default:
+        return vr_fma(square * square, square * square, total);
+    }
+}
+
+/* Totals start as zero bits. The counting terms keep tallies in them until settle(). */
+MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b, const vreal *inverse_unit) {
+    const vreal d = a - b;
+    switch (term) {
+    case MS_TERM_UNEQUAL:
+        return vr_tally_unequal(total, a, b);
+    case MS_TERM_UNEQUAL_NAN:
+        return total + vr_select(vr_abs(d) > 0, vr_splat(1), d);
+    case MS_TERM_UNEQUAL_BITS:
+        return vr_tally_same_bits(total, a, b);
+    case MS_TERM_MAX:
+        return vr_max_abs(total, d);
+    case MS_TERM_MAX_NAN:
+        return vr_max_nan(vr_abs(d), total);
+    case MS_TERM_SQRT:
+        return total + vr_sqrt(vr_abs(d));
+    case MS_TERM_PRODUCT:
+        return vr_fma(a, b, total);
+    case MS_TERM_LARGER:
+        return vr_from_bits((vmask)((vbits)total + (vbits)vr_max_nan(a, b)));
+    case MS_TERM_SCALED_SQUARE:
+        return add_whole_power(total, d * *inverse_unit, 2);
+    default:
+        return add_whole_power(total, d, ms_whole_power(term));
+    }
+}
+
+/* For the n-th total of a tile. Terms with no multiply would leave half the units idle. AVX-512's
+ * maximum is one operation, on the adders, so there every subtraction moves. */
+MS_INLINE vreal add_tile_term(ms_term term, int n, vreal total, vreal a, vreal b) {
+    const bool always = term == MS_TERM_MAX && MS_VECTOR_BYTES == 64;
+    if (always || ((term == MS_TERM_MAX || term == MS_TERM_POWER_1) && n % 2))
+        return add_term(term, total, vr_sub_aside(a, b), (vreal){0}, NULL);
+    return add_term(term, total, a, b, NULL);
+}
+
+/* The value of a total of `count` terms. */
+MS_INLINE vreal settle(ms_term term, vreal total, int64_t count) {
+    if (term == MS_TERM_UNEQUAL)
+        return vr_from_tally(total);
+    if (term == MS_TERM_UNEQUAL_BITS)
+        return (real)count - vr_from_tally(total);
+    return total;
+}
+
+MS_INLINE vreal merge(ms_term term, vreal a, vreal b) {
+    if (ms_term_is_max(term))
+        return term == MS_TERM_MAX ? vr_max(a, b) : vr_max_nan(a, b);
+    return a + b;
+}
+
+/* Moves `recent` into `total` and leaves the rounding error in its place (Kahan). */
+MS_INLINE void fold(vreal *total, vreal *recent) {
+    const vreal sum = *total + *recent;
+    *recent = vr_keep(vr_is_finite(sum), *recent - (sum - *total));
+    *total = sum;
+}
+
+/* For switches that hand an inline kernel its term as a constant, so that each gets its own loop.
+ */
+// clang-format off
+#define FOR_EACH_PLAIN_TERM(CASE) \
+    CASE(MS_TERM_UNEQUAL) CASE(MS_TERM_UNEQUAL_NAN) CASE(MS_TERM_UNEQUAL_BITS) \
+    CASE(MS_TERM_MAX) CASE(MS_TERM_MAX_NAN) CASE(MS_TERM_SQRT) \
+    CASE(MS_TERM_POWER_1) CASE(MS_TERM_POWER_2) CASE(MS_TERM_POWER_3) CASE(MS_TERM_POWER_4) \
+    CASE(MS_TERM_POWER_5) CASE(MS_TERM_POWER_6) CASE(MS_TERM_POWER_7) CASE(MS_TERM_POWER_8)
+// clang-format on

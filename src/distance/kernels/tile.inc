@@ -1,0 +1,206 @@
+/* The register tile: a few rows against a panel, over one chunk of columns. The last chunk also
+ * takes the roots and stores them, which the processor overlaps with the next tile's arithmetic. */
+#pragma once
+
+#include "distance/kernels/gram.inc"
+
+/* As many rows as fit beside the panel's vectors and the term's temporaries. */
+enum {
+    TILE_ROWS = MS_VECTOR_REGISTERS == 32 ? 6 : 3,
+    PRODUCT_TILE_ROWS = MS_VECTOR_BYTES == 64   ? 8
+                        : MS_VECTOR_BYTES == 32 ? 4
+                                                : TILE_ROWS,
+};
+
+_Static_assert(PANEL % TILE_ROWS == 0 && PANEL % PRODUCT_TILE_ROWS == 0, "tiles fill a panel");
+
+typedef vreal tile_totals[PRODUCT_TILE_ROWS][PANEL_VECTORS];
+
+/* A tile's place in the two panels, and its size, which is constant wherever it is inlined. */
+typedef struct tile_place {
+    int64_t row;
+    int64_t vector;
+    int height;
+    int width;
+} tile_place;
+
+MS_INLINE vreal both_norms(const ms_square *square, int64_t row, int64_t v) {
+    return ((const real *)square->i.norms)[row] +
+           vr_load((const real *)square->j.norms + v * LANES);
+}
+
+static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
+                                    const tile_totals totals) {
+    const ms_metric *metric = square->job->metric;
+    const safe_range range = safe_range_of(metric);
+    for (int r = 0; r < t.height; r++) {
+        uint64_t lanes = 0;
+        for (int v = 0; v < t.width; v++) {
+            vmask unsafe = is_unsafe(range, totals[r][v]);
+            if (square->gram)
+                unsafe |= fails_guard(totals[r][v], both_norms(square, t.row + r, t.vector + v),
+                                      vr_splat((real)metric->guard));
+            lanes |= vr_lanes_set(unsafe) << ((t.vector + v) * LANES);
+        }
+        if (lanes && (lanes &= wanted_lanes(square, t.row + r)))
+            repair(square, t.row + r, lanes);
+    }
+}
+
+MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
+                           tile_totals totals) {
+    const ms_metric *metric = square->job->metric;
+    const safe_range range = safe_range_of(metric);
+    const vreal guard = vr_splat(ms_term_is_gram(term) ? (real)metric->guard : 0);
+    vreal least = range.low;
+    vreal most = range.high;
+    vmask unsafe = {0};
+    tile_totals kept;
+    MS_UNROLL
+    for (int r = 0; r < t.height; r++) {
+        MS_UNROLL
+        for (int v = 0; v < t.width; v++) {
+            vreal total = totals[r][v];
+            if (term == MS_TERM_PRODUCT)
+                total = vr_fma(total, vr_splat(-2), both_norms(square, t.row + r, t.vector + v));
+            if (ms_term_is_gram(term))
+                unsafe |= fails_guard(total, both_norms(square, t.row + r, t.vector + v), guard);
+            least = vr_min(total, least);
+            most = vr_max(total, most);
+            kept[r][v] = total;
+        }
+    }
+    const bool squared = metric->squared;
+    char *rows[PRODUCT_TILE_ROWS]; /* all found first, as a store could have changed `square` */
+    MS_UNROLL
+    for (int r = 0; r < t.height; r++)
+        rows[r] = results_of_row(square, t.row + r);
+    MS_UNROLL
+    for (int r = 0; r < t.height; r++) {
+        char *results = rows[r] + t.vector * sizeof(vreal);
+        MS_UNROLL
+        for (size_t v = 0; v < (size_t)t.width; v++) {
+            /* The output rows are too many for the hardware to follow. */
+            if (v * sizeof(vreal) % MS_CACHE_LINE == 0)
+                __builtin_prefetch(results + (2 * PANEL_VECTORS + v) * sizeof(vreal), 1);
+            vr_store(results + v * sizeof(vreal), plain_root(term, squared, kept[r][v]));
+        }
+    }
+    if (MS_UNLIKELY(vr_lanes_set(unsafe | (least < range.low) | (most > range.high))))
+        repair_tile(square, t, (const vreal(*)[PANEL_VECTORS])kept);
+}
+
+MS_INLINE void sum_tile(ms_term term, const ms_square *square, tile_place t, tile_totals totals) {
+    MS_UNROLL
+    for (int at = 0; at < t.height * t.width; at++)
+        totals[at / t.width][at % t.width] = (vreal){0};
+    const real *rows = (const real *)square->i_chunk.values + t.row;
+    const real *panel = (const real *)square->j_chunk.values + t.vector * LANES;
+    const real *end = panel + square->columns * square->j_chunk.step;
+    do {
+        vreal b[PANEL_VECTORS];
+        MS_UNROLL
+        for (int64_t v = 0; v < t.width; v++)
+            b[v] = vr_load(panel + v * LANES);
+        MS_UNROLL
+        for (int r = 0; r < t.height; r++) {
+            const vreal a = vr_splat(rows[r]);
+            MS_UNROLL
+            for (int v = 0; v < t.width; v++)
+                totals[r][v] = add_tile_term(term, r + v, totals[r][v], a, b[v]);
+        }
+        rows += square->i_chunk.step;
+        panel += square->j_chunk.step;
+    } while (panel < end);
+}
+
+/* A chunk's distance from its sum of larger values and the column of sums that follows it. */
+MS_INLINE vreal from_fixed_point(const ms_square *square, int64_t row, int64_t v, vreal larger) {
+    const int64_t sums = square->columns * PANEL;
+    real_bits row_sum;
+    memcpy(&row_sum, (const real *)square->i_chunk.values + sums + row, sizeof row_sum);
+    const vbits units = 2 * (vbits)larger - row_sum -
+                        (vbits)vr_load((const real *)square->j_chunk.values + sums + v * LANES);
+    return __builtin_convertvector((vmask)units, vreal) * (real)square->gram->unit;
+}
+
+MS_INLINE void add_tile(ms_term term, const ms_square *square, tile_place t) {
+    tile_totals totals;
+    sum_tile(term, square, t, totals);
+    real *stored = (real *)square->totals + t.row * square->pitch + t.vector * LANES;
+    const int64_t pitch = square->pitch;
+    const bool first = square->first;
+    MS_UNROLL
+    for (int64_t r = 0; r < t.height; r++) {
+        MS_UNROLL
+        for (int64_t v = 0; v < t.width; v++) {
+            totals[r][v] = term == MS_TERM_LARGER
+                               ? from_fixed_point(square, t.row + r, t.vector + v, totals[r][v])
+                               : settle(term, totals[r][v], square->columns);
+            if (!first)
+                totals[r][v] = merge(term, totals[r][v], vr_load(stored + r * pitch + v * LANES));
+        }
+    }
+    if (square->last) {
+        finish_tile(term, square, t, totals);
+        return;
+    }
+    MS_UNROLL
+    for (int64_t r = 0; r < t.height; r++) {
+        MS_UNROLL
+        for (int64_t v = 0; v < t.width; v++)
+            vr_store(stored + r * pitch + v * LANES, totals[r][v]);
+    }
+}
+
+/* In a small input, half of all vectors may hold no wanted pair. From 8 x 4 to 200 x 128, skipping
+ * them gains up to 20% with 64-byte vectors and nothing steady with AVX2. Only the usual norm is
+ * worth the code. */
+MS_INLINE void add_tiles(ms_term term, const ms_square *square) {
+    const int height = term == MS_TERM_PRODUCT ? PRODUCT_TILE_ROWS : TILE_ROWS;
+    const bool skips = term == MS_TERM_POWER_2 && MS_VECTOR_BYTES == 64 && square->ragged;
+    for (int64_t row = square->begin / height * height; row < square->end; row += height) {
+        uint64_t wanted = 0;
+        for (int r = 0; skips && r < height; r++)
+            wanted |= wanted_lanes(square, row + r);
+        const int64_t first = wanted ? __builtin_ctzll(wanted) / LANES : 0;
+        const int64_t end = wanted ? (63 - __builtin_clzll(wanted)) / LANES + 1 : 0;
+        if (!skips || end - first == PANEL_VECTORS)
+            add_tile(term, square, (tile_place){row, 0, height, PANEL_VECTORS});
+        else
+            for (int64_t vector = first; vector < end; vector++)
+                add_tile(term, square, (tile_place){row, vector, height, 1});
+    }
+}
+
+#define TILES_CASE(term)                                                                           \
+    case term:                                                                                     \
+        add_tiles(term, square);                                                                   \
+        break;
+
+static void add_square(const ms_square *square) {
+    MS_ASSERT(square->columns > 0 && (square->columns <= MS_LONGEST_CHUNK || !square->term));
+    MS_ASSERT(square->begin >= 0 && square->end <= PANEL &&
+              ms_term_is_gram(square->term) == !!square->gram);
+    MS_ASSERT(!square->results || (!square->ragged && square->end - square->begin == PANEL));
+    switch (square->term) {
+        FOR_EACH_PLAIN_TERM(TILES_CASE)
+        TILES_CASE(MS_TERM_LARGER)
+        TILES_CASE(MS_TERM_PRODUCT)
+    default:
+        for (int64_t row = square->begin; row < square->end; row++)
+            if (wanted_lanes(square, row))
+                scaled_distances(square, row, wanted_lanes(square, row));
+    }
+}
+
+static void fold_square(const ms_square *square, void *folded, bool first) {
+    for (int64_t row = square->begin; row < square->end; row++)
+        for (int64_t at = row * square->pitch; at < row * square->pitch + PANEL; at += LANES) {
+            vreal total = first ? (vreal){0} : vr_load((real *)folded + at);
+            vreal recent = vr_load((real *)square->totals + at);
+            fold(&total, &recent);
+            vr_store((real *)folded + at, total);
+            vr_store((real *)square->totals + at, square->last ? total : recent);
+        }
+}

@@ -1,0 +1,131 @@
+#include "distance/metric.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "base/dtype.h"
+
+/* A sum of k terms is off by up to k roundings, and the root multiplies that by 1 / p. */
+enum { SHORT_CHUNK = 32 };
+
+/* Timed on Zen 3: a term by multiplies, by a square root, and by a logarithm. */
+static const double PLAIN_NS = 0.3, SQRT_NS = 1.6, POWER_NS = 4;
+
+/* The roundings that fit in the promised error, with 5% to spare. */
+static double rounding_budget(bool wide) {
+    return wide ? 0.95e-12 / 0x1p-53 : 0.95e-5 / 0x1p-24;
+}
+
+static ms_term term_for(double p, bool propagate_nan) {
+    if (p == 0)
+        return propagate_nan ? MS_TERM_UNEQUAL_NAN : MS_TERM_UNEQUAL;
+    if (isinf(p))
+        return propagate_nan ? MS_TERM_MAX_NAN : MS_TERM_MAX;
+    if (p == 0.5)
+        return MS_TERM_SQRT;
+    return p <= MS_TERM_POWER_8 && p == (int)p ? (ms_term)p : MS_TERM_NONE;
+}
+
+static int bit_length(int64_t count) {
+    return 64 - __builtin_clzll((uint64_t)count | 1);
+}
+
+/* The total's roundings, which the root multiplies by 1 / p, are those of a chunk's sum, of a
+ * term's fits and of two logarithms. One is a term's and one the total's; both are at most
+ * log2(columns) in size, as a term that still matters is at most `columns` times below the largest,
+ * and each unit of that size costs ln 2 in each of about 1.5 roundings. */
+static bool power_fits(double p, int64_t columns, bool wide) {
+    const double term_roundings = 10, roundings_per_bit = 2.1, root_roundings = 8;
+    const double total = SHORT_CHUNK + term_roundings + roundings_per_bit * bit_length(columns);
+    return p >= 1 || total / p + root_roundings <= rounding_budget(wide);
+}
+
+static void set_safe_range(ms_metric *metric, const ms_points *x) {
+    const double p = metric->p;
+    const double margin = 0x1p-10; /* in log2; far more than a total's error */
+    const double power = metric->squared || isinf(p) ? 1 : p;
+    metric->safe_high =
+        fmin(metric->wide ? DBL_MAX : FLT_MAX, exp2((metric->log_infinity - margin) * power));
+    /* No distance is below the input's smallest subnormal, and no float16 difference squares to
+     * less than float32 holds, so for many calls zero needs no second look. */
+    const double log_smallest = (ms_traits_of(x->dtype)->log_zero + 1) * (isinf(p) ? 1 : p);
+    const double log_rounds_away = (metric->log_zero + margin) * power;
+    if (log_smallest < log_rounds_away)
+        metric->safe_low = fmax(exp2(log_rounds_away), metric->wide ? DBL_TRUE_MIN : FLT_TRUE_MIN);
+    /* Each term that underflows loses less than a subnormal step. */
+    if (p > 1 && !isinf(p) && log_smallest < (metric->wide ? DBL_MIN_EXP : FLT_MIN_EXP))
+        metric->safe_low =
+            fmax(metric->safe_low, (double)x->columns * (metric->wide ? DBL_MIN : FLT_MIN));
+}
+
+static void set_gram_form(ms_metric *metric, int64_t columns) {
+    enum { NORM_AND_CENTRE_ROUNDINGS = 16 };
+    const double least_guard = 0.125; /* keeps float64 far inside its bound at no cost */
+    const int64_t roundings =
+        ms_min(columns, MS_LONGEST_CHUNK) + NORM_AND_CENTRE_ROUNDINGS +
+        ms_min(ms_ceil_div(columns, MS_LONGEST_CHUNK), MS_CHUNKS_PER_FOLD + 1);
+    /* The root halves the error. */
+    const double guard =
+        (double)roundings / (metric->squared ? 1 : 2) / rounding_budget(metric->wide);
+    metric->gram_term = metric->p == 2 ? MS_TERM_PRODUCT : MS_TERM_LARGER;
+    metric->guard = metric->p == 2 ? fmax(guard, least_guard) : 1;
+}
+
+/* A slope magnifies the distance's rounding p times, and the root of a small p its own. */
+static void set_slope(ms_metric *metric) {
+    const double p = metric->p;
+    const double least_narrow_p = 0.5, largest_narrow_p = 16, largest_wide_p = 1e6;
+    metric->slope = p == 0     ? MS_SLOPE_NONE
+                    : p == 1   ? MS_SLOPE_SIGN
+                    : p == 2   ? MS_SLOPE_LINEAR
+                    : isinf(p) ? MS_SLOPE_TIE
+                               : MS_SLOPE_POWER;
+    metric->slope_exponent = p - 1;
+    metric->wide_slope = p < least_narrow_p || (p > largest_narrow_p && !isinf(p));
+    metric->exact_slope = p > largest_wide_p && !isinf(p);
+}
+
+ms_metric ms_minkowski(double p, bool squared, bool propagate_nan, const ms_points *x,
+                       midspan_dtype out_dtype) {
+    /* Past these bounds every term is already 0 or 1, and a root is 1 or overflows. */
+    const double least_exponent = 0x1p-80, largest_exponent = 0x1p80, largest_root = 0x1p14;
+    const ms_term term = term_for(p, propagate_nan);
+    ms_metric metric = {
+        .p = p,
+        .squared = squared,
+        .propagate_nan = propagate_nan,
+        /* A float64 result must not overflow where float32 would. */
+        .wide = x->dtype == MIDSPAN_FLOAT64 || out_dtype == MIDSPAN_FLOAT64,
+        .chunk = p > 0 && p < 1 ? SHORT_CHUNK : MS_LONGEST_CHUNK,
+        .out_dtype = out_dtype,
+        .vector_ns = !term                  ? POWER_NS
+                     : term == MS_TERM_SQRT ? SQRT_NS
+                                            : PLAIN_NS,
+        .term = term,
+        .finite_term = p == 0     ? MS_TERM_UNEQUAL_BITS
+                       : isinf(p) ? MS_TERM_MAX
+                                  : term,
+        .safe_high = INFINITY,
+        .largest_term = isinf(p) ? term : MS_TERM_MAX_NAN,
+        .scaled_term = isinf(p) ? MS_TERM_NONE
+                       : p == 2 ? MS_TERM_SCALED_SQUARE
+                                : MS_TERM_SCALED_POWER,
+        .exponent = p < least_exponent     ? least_exponent
+                    : p > largest_exponent ? largest_exponent
+                                           : p,
+        .root = p < 1 / largest_root ? largest_root : 1 / p,
+        .log_zero = ms_traits_of(out_dtype)->log_zero,
+        .log_infinity = ms_traits_of(out_dtype)->log_infinity,
+    };
+    if (!term) {
+        metric.wide = metric.wide || !power_fits(p, x->columns, false);
+        metric.beyond_float64 = x->dtype == MIDSPAN_FLOAT64 && !power_fits(p, x->columns, true);
+    } else if (p > 0) {
+        set_safe_range(&metric, x);
+    }
+    metric.log_negligible = -(metric.wide ? DBL_MANT_DIG : FLT_MANT_DIG) - bit_length(x->columns);
+    if (p == 2 || (p == 1 && !metric.wide))
+        set_gram_form(&metric, x->columns);
+    set_slope(&metric);
+    return metric;
+}

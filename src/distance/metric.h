@@ -1,0 +1,113 @@
+/* How a distance is computed: the terms that are summed, in which precision, and where the plain
+ * sum can be trusted. Only this and exact.c read p. docs/pdist-methods.md derives the bounds. */
+#ifndef MS_DISTANCE_METRIC_H
+#define MS_DISTANCE_METRIC_H
+
+#include "base/cancel.h"
+#include "distance/pairs.h"
+
+/* What one column adds to a pair's total, for values a and b at distance d. */
+typedef enum ms_term {
+    MS_TERM_NONE = 0,
+    MS_TERM_POWER_1 = 1, /* d^1 to d^8 by multiplies; the number is the exponent */
+    MS_TERM_POWER_2 = 2,
+    MS_TERM_POWER_3 = 3,
+    MS_TERM_POWER_4 = 4,
+    MS_TERM_POWER_5 = 5,
+    MS_TERM_POWER_6 = 6,
+    MS_TERM_POWER_7 = 7,
+    MS_TERM_POWER_8 = 8,
+    MS_TERM_UNEQUAL,      /* 1 if a != b */
+    MS_TERM_UNEQUAL_NAN,  /* the same, but NaN if d is */
+    MS_TERM_UNEQUAL_BITS, /* the same, faster, for finite values with no -0 */
+    MS_TERM_MAX,          /* keeps the largest d that is not NaN */
+    MS_TERM_MAX_NAN,      /* keeps the largest d, or NaN */
+    MS_TERM_SQRT,
+    MS_TERM_PRODUCT,       /* a * b, for the Gram form */
+    MS_TERM_LARGER,        /* max(a, b) in fixed point, for its counterpart at p = 1 */
+    MS_TERM_SCALED_SQUARE, /* d^2 in a unit near the pair's largest d */
+    MS_TERM_SCALED_POWER,  /* (d / the pair's largest d)^p */
+} ms_term;
+
+/* How a distance changes with one column's difference. */
+typedef enum ms_slope {
+    MS_SLOPE_NONE,   /* p = 0 */
+    MS_SLOPE_SIGN,   /* p = 1 */
+    MS_SLOPE_LINEAR, /* p = 2 */
+    MS_SLOPE_TIE,    /* p = inf */
+    MS_SLOPE_POWER,
+} ms_slope;
+
+/* A chunk's terms are added plainly; so are this many chunks, and then their rounding is kept. */
+enum { MS_LONGEST_CHUNK = 128, MS_CHUNKS_PER_FOLD = 16 };
+
+typedef struct ms_metric {
+    double p;
+    bool squared;
+    bool propagate_nan;
+    bool wide; /* computes in float64, else in float32 */
+    int chunk; /* columns */
+    midspan_dtype out_dtype;
+    double vector_ns; /* roughly what a vector of terms takes, to size tasks by */
+
+    ms_term term;        /* none if there is no plain sum */
+    ms_term finite_term; /* gives the same result faster if every value is finite */
+    ms_term gram_term;   /* none, or a form with fewer operations that rests on a guard: */
+    double guard;        /* its total holds from this share of the sum of its rows' norms */
+
+    /* A plain total outside these may have underflowed or overflowed, in the sum or the output. */
+    double safe_low;
+    double safe_high;
+    /* Such a pair is done again: its largest difference, then terms in that unit, if any. */
+    ms_term largest_term;
+    ms_term scaled_term;
+    double exponent; /* of a scaled term, and of its root */
+    double root;
+    double log_zero; /* log2 of where the output type starts to round to zero and to infinity */
+    double log_infinity;
+    double log_negligible; /* all the terms below 2^this of the largest add up to nothing */
+    bool beyond_float64;   /* the root magnifies float64's rounding past the bound */
+
+    ms_slope slope;
+    double slope_exponent; /* of difference / distance */
+    bool wide_slope;       /* float32 would lose too many digits of it */
+    bool exact_slope;      /* so would float64 */
+} ms_metric;
+
+/* What a thread needs to know of a job. `a` and `b` are one pointer if they are one set. */
+typedef struct ms_operands {
+    const ms_points *a;
+    const ms_points *b;
+    const ms_metric *metric;
+    ms_cancel cancel;
+} ms_operands;
+
+MS_INLINE bool ms_term_is_max(ms_term term) {
+    return term == MS_TERM_MAX || term == MS_TERM_MAX_NAN;
+}
+
+MS_INLINE bool ms_term_is_gram(ms_term term) {
+    return term == MS_TERM_PRODUCT || term == MS_TERM_LARGER;
+}
+
+/* The exponent of a term that is a whole power, or 0. */
+MS_INLINE int ms_whole_power(ms_term term) {
+    return term <= MS_TERM_POWER_8 ? (int)term : 0;
+}
+
+/* Whether results can be written to a vector as they are. */
+MS_INLINE bool ms_is_working(const ms_metric *metric, ms_vector out) {
+    return metric->wide ? out.dtype == MIDSPAN_FLOAT64 && out.stride == sizeof(double)
+                        : out.dtype == MIDSPAN_FLOAT32 && out.stride == sizeof(float);
+}
+
+ms_metric ms_minkowski(double p, bool squared, bool propagate_nan, const ms_points *x,
+                       midspan_dtype out_dtype);
+
+/* The same norm, with its root, for another type of output. */
+MS_INLINE ms_metric ms_unsquared(const ms_metric *metric, const ms_points *x,
+                                 midspan_dtype out_dtype) {
+    return ms_minkowski(metric->p, false, metric->propagate_nan, x, out_dtype);
+}
+
+#endif

@@ -1,3 +1,0 @@
-#define MS_REAL_BITS 32
-#define KERNEL_TABLE MS_FOR_TARGET(ms_gradient_float32)
-#include "pdist/backward/kernels/table.inc"

@@ -1,3 +1,0 @@
-#define MS_REAL_BITS 64
-#define KERNEL_TABLE MS_FOR_TARGET(ms_pdist_float64)
-#include "pdist/kernels/table.inc"
