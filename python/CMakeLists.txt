@@ -1,9 +1,10 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
 Python_add_library(_core MODULE WITH_SOABI
-  binding/arguments.c binding/arrays.c binding/call.c binding/module.c binding/pdist.c
-  binding/select.c binding/strided.c)
-target_link_libraries(_core PRIVATE midspan::midspan_static Python::NumPy)
+  binding/arguments.c binding/arrays.c binding/call.c binding/keys.c binding/module.c
+  binding/pdist.c binding/select.c binding/strided.c)
+# Not the public library, as keys.c calls the selection engine.
+target_link_libraries(_core PRIVATE midspan_internal Python::NumPy)
 if(NOT APPLE)
   # Keeps this copy of the library apart from a libmidspan.so in the same process.
   target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

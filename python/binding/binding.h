@@ -120,4 +120,7 @@ PyObject *py_strided_pdist(PyObject *module, PyObject *args);
 PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args);
 PyObject *py_strided_select(PyObject *module, PyObject *args);
 
+PyObject *py_count_keys(PyObject *module, PyObject *args);
+PyObject *py_bits_of_key(PyObject *module, PyObject *args);
+
 #endif

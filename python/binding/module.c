@@ -68,6 +68,8 @@ static PyMethodDef functions[] = {
     {"_strided_pdist", py_strided_pdist, METH_VARARGS, NULL},
     {"_strided_pdist_backward", py_strided_pdist_backward, METH_VARARGS, NULL},
     {"_strided_select", py_strided_select, METH_VARARGS, NULL},
+    {"_count_keys", py_count_keys, METH_VARARGS, NULL},
+    {"_bits_of_key", py_bits_of_key, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

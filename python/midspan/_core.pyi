@@ -120,3 +120,12 @@ def _strided_select(
     indices: _View = ...,
     /,
 ) -> None: ...
+
+# The selection's counting pass: how many keys are below `low`, and how many up to `high` it put in
+# `kept`. None if there is a NaN.
+def _count_keys(
+    values: NDArray[Any], low: int, high: int, kept: NDArray[Any], /
+) -> tuple[int, int] | None: ...
+
+# The bits, as a signed integer, of the element of this array's type that has the key.
+def _bits_of_key(values: NDArray[Any], key: int, /) -> int: ...

@@ -9,7 +9,8 @@ import dask.array as da
 import ml_dtypes
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster, SchedulerPlugin, wait
+from distributed import Client, LocalCluster, Scheduler, SchedulerPlugin, wait
+from distributed.scheduler import TaskPrefix
 
 import midspan
 import midspan.dask
@@ -80,46 +81,35 @@ def in_six_chunks(client, x):
     return lazy
 
 
+@pytest.fixture(params=[0.001, 0.1], ids=["quick scans", "slow scans"])
+def steady_scheduler(client, monkeypatch, request):
+    """Places tasks by fixed times and a fixed bandwidth, not by those of a busy machine."""
+
+    def add_duration(prefix, *_):
+        prefix.duration_average = request.param if prefix.name.startswith("midspan-scan") else 0.001
+
+    monkeypatch.setattr(TaskPrefix, "add_duration", add_duration)
+    monkeypatch.setattr(TaskPrefix, "add_exec_time", lambda *_: None)
+    monkeypatch.setattr(Scheduler, "bandwidth", property(lambda _: 1e8, lambda *_: None))
+    # Stealing is the scheduler's own choice, made later and on a timer.
+    stealing = client.cluster.scheduler.extensions["stealing"]
+    client.cluster.sync(stealing.stop)
+    yield
+    client.cluster.sync(stealing.start)
+
+
+@pytest.mark.usefixtures("steady_scheduler")
 @pytest.mark.parametrize("order", ["random", "sorted", "ties"])
 def test_the_median_moves_no_chunk(client, moved, order):
     x = np.random.default_rng(1).standard_normal(12_000_000)
     x = {"random": np.asarray, "sorted": np.sort, "ties": np.round}[order](x)
-    lazy = in_six_chunks(client, x)
-    before = moved()
-    assert_same(midspan.dask.median(lazy, even="mean"), midspan.median(x, even="mean"))
-    assert 0 < moved() - before < x.nbytes / 50 < lazy.blocks[0].nbytes
-
-
-def test_slow_scans_are_not_placed_away_from_their_chunks(client, moved):
-    def slow_down():
-        import time
-        from unittest import mock
-
-        from midspan.dask import _median
-
-        scan = _median.scan
-        mock.patch.object(_median, "scan", lambda *args: time.sleep(0.1) or scan(*args)).start()
-
-    def restore():
-        from unittest import mock
-
-        mock.patch.stopall()
-
-    x = np.random.default_rng(1).standard_normal(12_000_000).round()
-    # Stealing is the scheduler's own choice, made later and on a timer.
-    stealing = client.cluster.scheduler.extensions["stealing"]
-    client.cluster.sync(stealing.stop)
-    client.run(slow_down)
-    try:
-        # The order of tasks, and so the temptation, changes with the chunks' keys.
-        for _ in range(8):
-            lazy = in_six_chunks(client, x)
-            before = moved()
-            assert_same(midspan.dask.median(lazy, even="mean"), midspan.median(x, even="mean"))
-            assert 0 < moved() - before < x.nbytes / 50
-    finally:
-        client.run(restore)
-        client.cluster.sync(stealing.start)
+    expected = midspan.median(x, even="mean")
+    # The order of tasks, and so the temptation, changes with the chunks' keys.
+    for _ in range(2):
+        lazy = in_six_chunks(client, x)
+        before = moved()
+        assert_same(midspan.dask.median(lazy, even="mean"), expected)
+        assert 0 < moved() - before < x.nbytes / 50 < lazy.blocks[0].nbytes
 
 
 def test_pdist_median_moves_no_distances(client, moved):

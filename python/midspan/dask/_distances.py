@@ -99,7 +99,9 @@ def _begin(form: KeyFormat, even: Even, options: dict[str, Any], x: NDArray[Any]
         return _search.begin(form, even, 0, form.highest)
     groups = np.array_split(np.random.default_rng(0).permutation(rows), rows // group_size)
     sample = np.concatenate([midspan.pdist(x[group], **options) for group in groups])
-    keys, _ = form.keys(sample.view(form.integer))
+    keys = form.keys(sample)
+    if keys.size == 0:
+        return _search.begin(form, even, 0, 0)
     margin = int(_search.MARGIN * math.sqrt(keys.size) / 2)
     low, high = (midspan.kthvalue(keys, keys.size // 2 + m, threads=1) for m in (-margin, margin))
     # A pair's last bits may differ from the sample's, which would make heavy ties miss.

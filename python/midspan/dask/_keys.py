@@ -1,4 +1,4 @@
-"""Integers that order as the values do, so that one exact search serves every type."""
+"""The library's keys: integers that order as the values do, so one search serves every type."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,52 +6,54 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Small enough that a block and its temporaries stay in the cache.
-BLOCK = 1 << 16
+from midspan import _core
+
+# Small enough that a block stays in the cache while each bracket counts it.
+BLOCK = 1 << 17
+# What the library needs after the last key, in bytes.
+_SLACK = 256
 
 
 class KeyFormat:
-    """A float's key is its magnitude's bits, negated if it is negative: both zeros have key 0."""
-
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype if dtype.isnative else dtype.newbyteorder()
         self.is_float = dtype.kind not in "biu"
-        self.integer = np.dtype(f"{'u' if dtype.kind in 'bu' else 'i'}{dtype.itemsize}")
+        self.integer = np.dtype(f"i{dtype.itemsize}")
         limits = np.iinfo(self.integer)
         self.lowest, self.highest = int(limits.min), int(limits.max)
-        self._magnitude = self.highest
-        if self.is_float:
-            self.highest = int(np.array(np.inf, self.dtype).view(self.integer))
-            self.lowest = -self.highest
 
     def blocks(self, values: NDArray[Any]) -> Iterator[NDArray[Any]]:
-        """The values' bits in row-major order. A block is valid until the next is asked for."""
+        """The values in row-major order. A block is valid until the next is asked for."""
         stored = self.integer if values.dtype.isnative else self.integer.newbyteorder()
+        contiguous: Any = ["readonly", "contig"]  # NumPy's stubs misspell the second.
         blocks: Any = np.nditer(
             values.view(stored),
             flags=["external_loop", "buffered", "zerosize_ok"],
+            op_flags=[contiguous],
             op_dtypes=[self.integer],
             order="C",
             buffersize=BLOCK,
         )
-        yield from blocks
+        return (bits.view(self.dtype) for bits in blocks)
 
-    def keys(self, bits: NDArray[Any], scratch: Any = None) -> tuple[NDArray[Any], bool]:
-        """The keys of some values, and whether one is NaN. `scratch` has two rows of integers."""
-        if not self.is_float:
-            return bits, False
-        if bits.min() >= 0:
-            return bits, bool(bits.max() > self.highest)
-        keys, signs = (None, None) if scratch is None else scratch[:, : bits.size]
-        keys = np.bitwise_and(bits, self._magnitude, out=keys)
-        has_nan = bool(keys.max() > self.highest)
-        signs = np.right_shift(bits, 8 * self.integer.itemsize - 1, out=signs)
-        keys ^= signs
-        keys -= signs
-        return keys, has_nan
+    def room(self, size: int) -> NDArray[Any]:
+        return np.empty(size + _SLACK, self.integer)
+
+    def count(
+        self, block: NDArray[Any], low: int, high: int, room: NDArray[Any]
+    ) -> tuple[int, NDArray[Any]] | None:
+        """How many keys are below `low`, and those up to `high`; or None if there is a NaN."""
+        census = _core._count_keys(block, low, high, room)
+        return None if census is None else (census[0], room[: census[1]].copy())
+
+    def keys(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The keys of a sample. A NaN settles the median, so then there are none."""
+        block = np.ascontiguousarray(values, self.dtype)
+        counted = self.count(block, self.lowest, self.highest, self.room(block.size))
+        return counted[1] if counted else np.empty(0, self.integer)
 
     def bits_of_key(self, key: int) -> int:
-        return -key | ~self._magnitude if self.is_float and key < 0 else key
+        return _core._bits_of_key(np.empty(0, self.dtype), key)
 
     def values(self, bits: list[int]) -> NDArray[Any]:
         return np.array(bits, self.integer).view(self.dtype)

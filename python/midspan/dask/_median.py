@@ -45,11 +45,11 @@ def _sample(
         return np.empty(0, form.integer), 0
     count = min(quota, -(-values.size // _SAMPLE_SPACING))
     picked = values.flat[np.random.default_rng(index).integers(values.size, size=count)]
-    return np.concatenate([form.keys(b)[0].copy() for b in form.blocks(picked)]), values.size
+    return form.keys(picked), values.size
 
 
 def _begin(form: KeyFormat, even: Even, samples: Sequence[tuple[NDArray[Any], int]]) -> Search:
-    samples = [(keys, size) for keys, size in samples if size]
+    samples = [(keys, size) for keys, size in samples if keys.size]
     low, high = form.lowest, form.highest
     if samples:
         keys = np.concatenate([keys for keys, _ in samples])

@@ -69,8 +69,9 @@ def _advance(search: Search, reports: Sequence[Report]) -> Search:
     steps = [_narrow(form, b, report, r) for b, r in zip(search.brackets, ranks, strict=False)]
     if not all(exact for _, exact in steps):
         return Search(form, even, tuple(bracket for bracket, _ in steps))
-    zero = report.first_zero.bits if report.first_zero else 0
-    return Search(form, even, (), [form.bits_of_key(b.low) if b.low else zero for b, _ in steps])
+    zero = report.first_zero
+    bits = [zero.bits if zero and b.low == 0 else form.bits_of_key(b.low) for b, _ in steps]
+    return Search(form, even, (), bits)
 
 
 def _scan(scanner: Callable[..., Report], data: Any, search: Search) -> Report:

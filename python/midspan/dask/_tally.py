@@ -54,7 +54,7 @@ def _add_tallies(bracket: Bracket, tallies: Sequence[Tally]) -> Tally:
 
 
 class _Counter:
-    """Counts the keys below a bracket and tallies those inside, in bounded memory."""
+    """Adds up the keys below a bracket and tallies those inside, in bounded memory."""
 
     def __init__(self, bracket: Bracket) -> None:
         self.bracket = bracket
@@ -62,22 +62,17 @@ class _Counter:
         self._tally = Tally(0, np.empty(0, np.uint8), np.empty(0, np.uint8))
         self._pending: list[NDArray[Any]] = []
         self._pending_size = 0
-        self._masks = np.empty((2, BLOCK), np.bool_)
 
-    def add(self, keys: NDArray[Any]) -> None:
-        below, inside = self._masks[:, : keys.size]
-        np.less(keys, self.bracket.low, out=below)
-        self.below += int(np.count_nonzero(below))
-        np.less_equal(keys, self.bracket.high, out=inside)
-        inside ^= below
-        self._pending.append(keys[inside])
-        self._pending_size += self._pending[-1].size
+    def add(self, below: int, inside: NDArray[Any]) -> None:
+        self.below += below
+        self._pending.append(inside)
+        self._pending_size += inside.size
         if self._pending_size >= _MOST_PENDING:
             self.tally()
 
     def tally(self) -> Tally:
         if self._pending_size:
-            # Arithmetic modulo 2**64 gives the right offset for signed and unsigned keys alike.
+            # Arithmetic modulo 2**64 gives the right offset even where it overflows a signed key.
             offsets = np.concatenate(self._pending).astype(np.uint64)
             offsets -= np.uint64(self.bracket.low % 2**64)
             offsets >>= np.uint64(self._tally.shift)
@@ -114,24 +109,26 @@ def scan(
     """Reports on the chunk at `index`, of `shape`, whose values come in consecutive parts."""
     report = Report()
     counters = [_Counter(bracket) for bracket in set(brackets)]
-    seeks_zero = form.is_float and any(c.bracket.low <= 0 <= c.bracket.high for c in counters)
 
-    def first(found: NDArray[np.bool_], bits: NDArray[Any]) -> Sighting:
+    def first(found: NDArray[np.bool_], block: NDArray[Any]) -> Sighting:
         offset = int(found.argmax())
         within = map(int, np.unravel_index(report.size + offset, shape))
-        return Sighting(tuple(zip(index, within, strict=True)), int(bits[offset]))
+        bits = int(block.view(form.integer)[offset])
+        return Sighting(tuple(zip(index, within, strict=True)), bits)
 
     # Distributed workers return freed memory at once, so a fresh temporary costs page faults.
-    scratch = np.empty((2, BLOCK), form.integer)
-    for bits in (block for part in parts for block in form.blocks(part)):
-        keys, has_nan = form.keys(bits, scratch)
-        if has_nan:
-            return Report(first_nan=first(abs(keys) > form.highest, bits))
-        if seeks_zero and report.first_zero is None and (zeros := keys == 0).any():
-            report.first_zero = first(zeros, bits)
+    room = form.room(BLOCK)
+    for block in (block for part in parts for block in form.blocks(part)):
         for counter in counters:
-            counter.add(keys)
-        report.size += keys.size
+            counted = form.count(block, *counter.bracket, room)
+            if counted is None:
+                with np.errstate(invalid="ignore"):
+                    return Report(first_nan=first(np.isnan(block), block))
+            counter.add(*counted)
+            if form.is_float and report.first_zero is None and not counted[1].all():
+                # Without its sign bit, a zero has no bits.
+                report.first_zero = first(block.view(form.integer) << 1 == 0, block)
+        report.size += block.size
     report.below = {counter.bracket: counter.below for counter in counters}
     report.inside = {counter.bracket: counter.tally() for counter in counters}
     return report
