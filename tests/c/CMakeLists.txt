@@ -48,6 +48,7 @@ function(midspan_add_cmocka_test name)
 endfunction()
 
 add_subdirectory(runtime)
+add_subdirectory(simd)
 add_subdirectory(pdist)
 add_subdirectory(select)
 add_subdirectory(pdist_median)
