@@ -17,6 +17,9 @@ SECONDS ?= 600
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 SUITES := test-c test-python test-oldest test-install test-bench test-ascend test-asan test-tsan test-clang test-fuzz
+ifeq ($(shell uname -s),Linux)
+SUITES += test-pypto
+endif
 ifeq ($(shell uname -sm),Linux x86_64)
 SUITES += test-nehalem test-avx512 test-aarch64
 endif
@@ -117,6 +120,10 @@ test-ascend: test-tools
 	cmake --build build/ascend --target tests/ascend/all
 	$(CTEST) build/ascend -L ascend
 
+# The PyPTO kernel on PyPTO's interpreter.
+test-pypto: build-tools .venv/ready build/pypto/ready
+	$(PYTHON) -m pytest -q -n $(JOBS) --dist worksteal -o pythonpath=tests/python tests/pypto
+
 test-asan: test-tools
 	$(call suite,asan,$(STRICT) -DMIDSPAN_SANITIZE=address$(COMMA)undefined)
 
@@ -201,6 +208,10 @@ cross-tools: build-tools
 
 build/oldest/ready build/free-threaded/ready: build/%/ready: .ci/make-other-venv
 	.ci/make-other-venv $*
+	touch $@
+
+build/pypto/ready: .ci/make-pypto build/oldest/ready
+	.ci/make-pypto
 	touch $@
 
 .venv/ready: .ci/requirements.txt
