@@ -63,7 +63,9 @@ typedef enum midspan_dtype {
     MIDSPAN_UINT8 = 9,
     MIDSPAN_UINT16 = 10,
     MIDSPAN_UINT32 = 11,
-    MIDSPAN_UINT64 = 12
+    MIDSPAN_UINT64 = 12,
+    MIDSPAN_BOOL = 13,  /* one byte; any value but 0 is true */
+    MIDSPAN_TIME64 = 14 /* int64 ticks of a date or duration; INT64_MIN is NaT, and acts as NaN */
 } midspan_dtype;
 
 /* The bytes in one element, or 0 for an unknown type. */
@@ -128,12 +130,50 @@ typedef enum midspan_ties {
 typedef struct midspan_select_options {
     const int *axes;   /* the axes to reduce; negative ones count from the end */
     int axis_count;    /* 0 reduces everything */
-    bool skip_nan;     /* leave NaNs out, as nanmedian does; median only */
+    bool skip_nan;     /* leave NaNs out, as nanmedian does; not for kthvalue */
     midspan_even even; /* median only */
     midspan_ties ties;
     midspan_execution execution;
-    uint64_t reserved[4];
+    /* Null, or MIDSPAN_BOOL tensors that broadcast to x; not for kthvalue. An element takes part if
+     * `where` is true and `mask` is false. Indices count the places that are left out. */
+    const midspan_tensor *where;
+    const midspan_tensor *mask;
+    /* Null, or an output shaped as a median is: how many elements of each slice took part (int64),
+     * or whether any did (MIDSPAN_BOOL). Where none did, the result is NaN at index 0. An integer
+     * result is 0 there, so with `where` or `mask` it needs counts. Not for kthvalue. */
+    const midspan_tensor *counts;
+    uint64_t reserved[1];
 } midspan_select_options;
+
+/* NumPy's methods. One that "picks" always gives an element. */
+typedef enum midspan_quantile_method {
+    MIDSPAN_QUANTILE_LINEAR = 0,
+    MIDSPAN_QUANTILE_LOWER = 1,   /* picks */
+    MIDSPAN_QUANTILE_HIGHER = 2,  /* picks */
+    MIDSPAN_QUANTILE_NEAREST = 3, /* picks */
+    MIDSPAN_QUANTILE_MIDPOINT = 4,
+    MIDSPAN_QUANTILE_INVERTED_CDF = 5, /* picks */
+    MIDSPAN_QUANTILE_AVERAGED_INVERTED_CDF = 6,
+    MIDSPAN_QUANTILE_CLOSEST_OBSERVATION = 7, /* picks */
+    MIDSPAN_QUANTILE_INTERPOLATED_INVERTED_CDF = 8,
+    MIDSPAN_QUANTILE_HAZEN = 9,
+    MIDSPAN_QUANTILE_WEIBULL = 10,
+    MIDSPAN_QUANTILE_MEDIAN_UNBIASED = 11,
+    MIDSPAN_QUANTILE_NORMAL_UNBIASED = 12
+} midspan_quantile_method;
+
+/* Looks up NumPy's name of a method. `picks` may be null. */
+MIDSPAN_API midspan_status midspan_quantile_method_named(const char *name,
+                                                         midspan_quantile_method *method,
+                                                         bool *picks);
+
+/* Where quantile q of `count` sorted values lies: *fraction of the way from the value of *rank,
+ * counting from 0, to the next. The fraction is below 1; if it is 0, there may be no next. */
+MIDSPAN_API midspan_status midspan_quantile_rank(double q, midspan_quantile_method method,
+                                                 int64_t count, int64_t *rank, double *fraction);
+
+/* The scale at which the MAD estimates a normal distribution's standard deviation. */
+#define MIDSPAN_MAD_NORMAL 0.6744897501960817
 
 typedef struct midspan_pdist_median_options {
     bool squared; /* both as for midspan_pdist */
@@ -174,6 +214,21 @@ MIDSPAN_API midspan_status midspan_kthvalue(const midspan_tensor *x, int64_t k,
                                             const midspan_tensor *indices,
                                             const midspan_select_options *options);
 
+/* The quantiles q[0] to q[q_count - 1], each from 0 to 1, in any order. `values` has an axis for q,
+ * then a median's shape. Its type is x's, or float64 unless x holds times; an integer type needs a
+ * method that picks. So do `indices`, which cost one selection for each q. */
+MIDSPAN_API midspan_status midspan_quantile(const midspan_tensor *x, const double *q,
+                                            int64_t q_count, midspan_quantile_method method,
+                                            const midspan_tensor *values,
+                                            const midspan_tensor *indices,
+                                            const midspan_select_options *options);
+
+/* median(|x - median(x)|) / scale, for a positive scale. Both medians are means of the middles, and
+ * `values` is as for such a median. */
+MIDSPAN_API midspan_status midspan_mad(const midspan_tensor *x, double scale,
+                                       const midspan_tensor *values,
+                                       const midspan_select_options *options);
+
 /* The median of all of x's distances, in bounded memory. `out` has rank 0 and any float type, and
  * gets the bits that midspan_pdist into that type and then midspan_median would give. */
 MIDSPAN_API midspan_status midspan_pdist_median(const midspan_tensor *x, double p,
@@ -208,6 +263,17 @@ MIDSPAN_API midspan_status midspan_plan_kthvalue(midspan_plan **plan, const mids
                                                  const midspan_tensor *indices,
                                                  const midspan_select_options *options);
 
+MIDSPAN_API midspan_status midspan_plan_quantile(midspan_plan **plan, const midspan_tensor *x,
+                                                 const double *q, int64_t q_count,
+                                                 midspan_quantile_method method,
+                                                 const midspan_tensor *values,
+                                                 const midspan_tensor *indices,
+                                                 const midspan_select_options *options);
+
+MIDSPAN_API midspan_status midspan_plan_mad(midspan_plan **plan, const midspan_tensor *x,
+                                            double scale, const midspan_tensor *values,
+                                            const midspan_select_options *options);
+
 MIDSPAN_API midspan_status midspan_plan_pdist_median(midspan_plan **plan, const midspan_tensor *x,
                                                      double p, const midspan_tensor *out,
                                                      const midspan_pdist_median_options *options);
@@ -224,10 +290,16 @@ MIDSPAN_API midspan_status midspan_run_pdist_backward(const midspan_plan *plan, 
                                                       void *out, void *workspace,
                                                       size_t workspace_size);
 
-/* Runs a median or k-th value plan. `indices` is null if the plan was made without them. */
+/* Runs a plan for a median, k-th value, quantile or MAD. `indices` is null if it has none. */
 MIDSPAN_API midspan_status midspan_run_select(const midspan_plan *plan, const void *x, void *values,
                                               void *indices, void *workspace,
                                               size_t workspace_size);
+
+/* The same with the addresses of the options' tensors; each is null if the plan has none. */
+MIDSPAN_API midspan_status midspan_run_select_masked(const midspan_plan *plan, const void *x,
+                                                     const void *where, const void *mask,
+                                                     void *values, void *indices, void *counts,
+                                                     void *workspace, size_t workspace_size);
 
 MIDSPAN_API midspan_status midspan_run_pdist_median(const midspan_plan *plan, const void *x,
                                                     void *out, void *workspace,

@@ -14,6 +14,8 @@ static const ms_traits TRAITS[] = {
     [MIDSPAN_UINT16] = {"uint16", 2, .kind = MS_KIND_UNSIGNED},
     [MIDSPAN_UINT32] = {"uint32", 4, .kind = MS_KIND_UNSIGNED},
     [MIDSPAN_UINT64] = {"uint64", 8, .kind = MS_KIND_UNSIGNED},
+    [MIDSPAN_BOOL] = {"bool", 1, .kind = MS_KIND_BOOL},
+    [MIDSPAN_TIME64] = {"time64", 8, .kind = MS_KIND_TIME},
 };
 
 const ms_traits *ms_traits_of(midspan_dtype dtype) {

@@ -6,7 +6,14 @@
 
 #include "base/common.h"
 
-typedef enum ms_kind { MS_KIND_NONE, MS_KIND_FLOAT, MS_KIND_SIGNED, MS_KIND_UNSIGNED } ms_kind;
+typedef enum ms_kind {
+    MS_KIND_NONE,
+    MS_KIND_FLOAT,
+    MS_KIND_SIGNED,
+    MS_KIND_UNSIGNED,
+    MS_KIND_BOOL,
+    MS_KIND_TIME
+} ms_kind;
 
 typedef struct ms_traits {
     const char *name; /* NumPy's */
@@ -28,6 +35,10 @@ MS_INLINE bool ms_dtype_is_float(midspan_dtype dtype) {
 
 MS_INLINE bool ms_dtype_is_unsigned(midspan_dtype dtype) {
     return ms_traits_of(dtype)->kind == MS_KIND_UNSIGNED;
+}
+
+MS_INLINE bool ms_dtype_is_integer(midspan_dtype dtype) {
+    return ms_traits_of(dtype)->kind == MS_KIND_SIGNED || ms_dtype_is_unsigned(dtype);
 }
 
 MS_INLINE const char *ms_dtype_name(midspan_dtype dtype) {

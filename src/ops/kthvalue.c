@@ -5,7 +5,7 @@
 
 static ms_rank kth(const void *context, int64_t which, int64_t kept) {
     (void)which, (void)kept;
-    return (ms_rank){((const ms_selection_plan *)context)->k - 1, false};
+    return (ms_rank){((const ms_selection_plan *)context)->k - 1, 0};
 }
 
 midspan_status ms_plan_kthvalue(ms_selection_plan *plan, const midspan_tensor *x, int64_t k,
@@ -17,7 +17,11 @@ midspan_status ms_plan_kthvalue(ms_selection_plan *plan, const midspan_tensor *x
                        "skip_nan is true; it must be false for kthvalue, which orders NaN last");
     if (options && options->even == MIDSPAN_EVEN_MEAN)
         return MS_FAIL(MIDSPAN_ERROR_VALUE, "even is mean; it must be lower for kthvalue");
-    MS_TRY(ms_check_selection(plan, x, values, indices, options, "kthvalue", tuning.isa));
+    if (options && (options->where || options->mask || options->counts))
+        return MS_FAIL(MIDSPAN_ERROR_VALUE,
+                       "where, mask or counts is given; each must be null for kthvalue");
+    const ms_selection call = {x, values, indices, options, "kthvalue", .needs_elements = true};
+    MS_TRY(ms_check_selection(plan, &call, tuning.isa));
     ms_question *question = &plan->select.question;
     if (k < 1 || k > question->length)
         return MS_FAIL(MIDSPAN_ERROR_VALUE, "k is %" PRId64 "; it must be 1 to %" PRId64, k,
@@ -25,8 +29,8 @@ midspan_status ms_plan_kthvalue(ms_selection_plan *plan, const midspan_tensor *x
     plan->k = k;
     question->rule = kth;
     question->nan_rule = MS_NAN_LAST;
-    ms_schedule_select(&plan->select, &plan->base, &tuning);
-    plan->base.threads = plan->select.threads;
+    question->keeps_bits = true;
+    ms_schedule_selection(plan, tuning);
     return MIDSPAN_OK;
 }
 
@@ -35,7 +39,7 @@ midspan_status midspan_kthvalue(const midspan_tensor *x, int64_t k, const midspa
                                 const midspan_select_options *options) {
     ms_selection_plan plan;
     MS_TRY(ms_plan_kthvalue(&plan, x, k, values, indices, options, ms_usual_tuning()));
-    return ms_select_once(&plan, x, values, indices);
+    return ms_select_once(&plan, x, values, indices, options);
 }
 
 midspan_status midspan_plan_kthvalue(midspan_plan **plan, const midspan_tensor *x, int64_t k,

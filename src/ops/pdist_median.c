@@ -45,7 +45,7 @@ static void plan_search(ms_fusion_plan *plan, const ms_fusion_tuning *tuning) {
 static void schedule(ms_fusion_plan *plan, bool mean, const ms_fusion_tuning *tuning) {
     const int64_t pairs = plan->pdist.pairs.entries.stop;
     ms_select_plan *select = &plan->select;
-    select->question = (ms_question){.length = pairs, .ranks = 1, .mean = mean};
+    select->question = (ms_question){.length = pairs, .ranks = 1, .mean = mean, .keeps_bits = true};
     select->source.type = ms_key_type_of(plan->pdist.metric.out_dtype, false, tuning->isa);
     const int size = select->source.type.size;
     plan->pdist_workspace = ms_plan_reserve(&plan->base, plan->pdist.workspace_bytes);
@@ -79,7 +79,7 @@ static void push(void *context, int worker, int64_t first_row, const void *dista
     fusion *run = context;
     if (ms_search_push(&run->search, worker, 0, distances, count, &run->search.type->format))
         return;
-    ms_search_count_nans(&run->search, 0, 1);
+    ms_search_count_gaps(&run->search, 0, (ms_gaps){.nans = 1});
     ms_lower_to(&run->nan_row, first_row);
 }
 
@@ -123,7 +123,7 @@ int ms_run_fusion(const ms_fusion_plan *plan, const void *x, char *out, char *wo
                          team);
         ms_team_stage(team, 1, 1);
         if (!team->cancelled)
-            ms_run_select(&(ms_select_job){select, .x = stored.data, .values = out,
+            ms_run_select(&(ms_select_job){select, .inputs.x = stored.data, .values = out,
                                            .workspace = workspace, .team = team});
         return 1;
     }

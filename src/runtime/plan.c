@@ -62,6 +62,17 @@ midspan_status ms_plan_publish(midspan_plan **result, const midspan_plan *plan) 
     return MIDSPAN_OK;
 }
 
+midspan_status ms_plan_adopt(midspan_plan **result, midspan_plan *plan) {
+    const midspan_status status = check_workspace_fits(plan);
+    if (status != MIDSPAN_OK) {
+        free(plan);
+        return status;
+    }
+    *result = plan;
+    ms_pool_prepare(plan->threads);
+    return MIDSPAN_OK;
+}
+
 midspan_status ms_plan_expect(const midspan_plan *plan, const ms_operator *op) {
     if (!plan)
         return MS_FAIL(MIDSPAN_ERROR_NULL, "plan is null; it must be a plan for %s", op->name);

@@ -6,7 +6,7 @@
 #include "runtime/pool.h"
 
 /* The arguments of a run, then room for the workspace. */
-enum { MS_MAX_BUFFERS = 6 };
+enum { MS_MAX_BUFFERS = 7 };
 
 typedef struct ms_call {
     ms_buffer buffers[MS_MAX_BUFFERS];
@@ -43,6 +43,9 @@ MS_INLINE int64_t ms_plan_reserve(midspan_plan *plan, int64_t bytes) {
 /* The first and last steps of a public planning function: clear *result, then copy to the heap. */
 midspan_status ms_plan_begin(midspan_plan **result);
 midspan_status ms_plan_publish(midspan_plan **result, const midspan_plan *plan);
+
+/* For a plan of varying size, which is made on the heap. Frees it on failure. */
+midspan_status ms_plan_adopt(midspan_plan **result, midspan_plan *plan);
 
 /* Refuses a null plan and another operator's. */
 midspan_status ms_plan_expect(const midspan_plan *plan, const ms_operator *op);

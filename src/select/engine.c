@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/element.h"
+#include "select/result.h"
 
 /* The regimes' thresholds were measured on two Zen 3 cores with AVX2, on random float32 unless a
  * comment says otherwise. */
@@ -28,8 +28,7 @@ static int64_t widest_group(const ms_source *source) {
 }
 
 static ms_select_regime choose_regime(const ms_select_plan *plan, ms_select_regime forced) {
-    const bool too_long = plan->question.length > plan->source.type.kernels->longest_network;
-    if (forced != MS_SELECT_AUTO && !(forced == MS_SELECT_LANES && too_long))
+    if (forced != MS_SELECT_AUTO && (!METHODS[forced]->can_run || METHODS[forced]->can_run(plan)))
         return forced;
     if (ms_select_lanes.suits(plan))
         return MS_SELECT_LANES;
@@ -40,6 +39,8 @@ void ms_schedule_select(ms_select_plan *plan, midspan_plan *owner, const ms_sele
     const ms_question *question = &plan->question;
     MS_ASSERT(question->ranks == 1 || (question->ranks > 1 && question->rule));
     MS_ASSERT(question->indexed ? question->ranks == 1 && !question->mean : !question->stable);
+    MS_ASSERT(!question->keeps_bits || (question->ranks == 1 && !ms_masks_in(&plan->source)));
+    MS_ASSERT(!question->deviations || (question->mean && !question->rule));
     const int64_t elements = ms_select_elements(plan);
     plan->threads = (int)ms_clamp(elements / ELEMENTS_PER_THREAD, 1, owner->threads);
     plan->regime = MS_SELECT_AUTO;
@@ -67,7 +68,7 @@ static void start_paging(ms_select_job *job) {
     const ms_select_plan *plan = job->plan;
     const ms_axes *kept = &plan->source.layout.kept;
     const int64_t frame_step = llabs(ms_innermost(&plan->source.layout.reduced)->step.x);
-    job->paging = (ms_paging){job->x,
+    job->paging = (ms_paging){job->inputs.x,
                               locate_tiles,
                               plan,
                               .frames = plan->question.length,
@@ -87,10 +88,8 @@ static void start_paging(ms_select_job *job) {
 void ms_run_select(ms_select_job *job) {
     const ms_select_plan *plan = job->plan;
     const ms_source *source = &plan->source;
-    for (int64_t which = 0; plan->question.length == 0 && which < plan->question.ranks; which++)
-        ms_store_real(job->values + which * source->layout.rank_step, source->type.dtype, NAN);
-    if (plan->question.length == 0 && plan->question.indexed)
-        ms_store_bits(job->indices, sizeof(int64_t), 0);
+    if (plan->question.length == 0)
+        ms_store_count(job, &(ms_place){0}, 0);
     if (ms_select_elements(plan) == 0)
         return;
     if (ms_saturating_mul(ms_select_elements(plan), source->type.size) >= MS_SMALLEST_PAGED_BYTES)

@@ -8,7 +8,7 @@
 /* What tests may force. */
 typedef struct ms_select_tuning {
     ms_isa isa;
-    ms_select_regime regime; /* MS_SELECT_LANES gives way where the slices are too long for it */
+    ms_select_regime regime; /* MS_SELECT_LANES gives way where it cannot run */
     bool unlucky;            /* act as if sampling failed, so that the fallbacks run */
 } ms_select_tuning;
 

@@ -2,7 +2,8 @@
  *
  * A key is a signed integer of the element's width that orders as the element does. A float's key
  * is its magnitude bits, negated if the sign is set, so -0 and +0 share one. An unsigned integer's
- * key has its top bit flipped. Single keys travel sign-extended to int64_t.
+ * key has its top bit flipped. A time's key is one less than its ticks, which wraps NaT to the top.
+ * Single keys travel sign-extended to int64_t.
  *
  * Every buffer of keys needs MS_KEY_SLACK bytes after its last key: kernels read them, ignoring
  * what they find, and write them in the buffers that they fill. */
@@ -17,6 +18,7 @@ typedef struct ms_key_format {
     int64_t infinity; /* the key of +inf; 0 for an integer type */
     int64_t flip;     /* the smallest key for an unsigned type, else 0 */
     bool swapped;
+    bool timed; /* only the loading kernels take such elements */
 } ms_key_format;
 
 /* For passing keys where elements are expected. */
@@ -24,6 +26,12 @@ static const ms_key_format ms_already_keys = {0};
 
 MS_INLINE int64_t ms_largest_key(int item_size) {
     return INT64_MAX >> (64 - 8 * item_size);
+}
+
+/* Of what deviate() gives. */
+MS_INLINE ms_key_format ms_format_of_distances(const ms_key_format *format, int item_size) {
+    return (ms_key_format){format->infinity,
+                           .flip = format->infinity ? 0 : ~ms_largest_key(item_size)};
 }
 
 /* Elements of the input. Steps are in bytes. */
@@ -54,13 +62,37 @@ typedef struct ms_key_pair {
     int64_t upper;
 } ms_key_pair;
 
+/* A byte for each key, laid out as the keys are, that says whether it is left out. */
+typedef struct ms_flags {
+    const char *bytes; /* null if there is no mask */
+    bool keep_if;      /* whether it is the bytes other than 0 that keep their keys */
+} ms_flags;
+
+/* The question's ranks for each count of kept elements, worked out when first needed. */
+typedef struct ms_rank_table {
+    const void *context; /* of the question's rule */
+    ms_rank *rows;       /* the first is for a whole slice, the next for one element less */
+    bool *known;
+} ms_rank_table;
+
+MS_INLINE const ms_rank *ms_ranks_among(const ms_rank_table *table, const ms_question *question,
+                                        int64_t kept) {
+    const int64_t row = question->length - kept;
+    ms_rank *ranks = table->rows + row * question->ranks;
+    for (int64_t which = 0; !table->known[row] && which < question->ranks; which++)
+        ranks[which] = ms_rank_among(question, table->context, which, kept);
+    table->known[row] = true;
+    return ranks;
+}
+
 /* Slices that lie side by side: key `position` of slice `s` is keys[position * pitch + s]. */
 typedef struct ms_lane_tile {
     void *keys; /* starts on a cache line, as every row does */
     int64_t pitch;
     int64_t slices;
     bool has_nan;
-    const void *context;    /* of the question's rule */
+    ms_flags flags;
+    ms_rank_table ranks;
     const char *source;     /* the element behind a key is at ... */
     int64_t slice_step;     /* ... source + s * slice_step ... */
     const int64_t *offsets; /* ... + offsets[position] */
@@ -74,6 +106,8 @@ typedef struct ms_lane_tile {
     void *lower;     /* the selected elements: a row for each rank */
     void *upper;     /* likewise, for a mean */
     void *positions; /* if indexed */
+    void *counts;    /* from sort_lanes(): how many elements took part */
+    void *spreads;   /* for deviations: how far apart the middles are */
 } ms_lane_tile;
 
 /* Two runs, each padded to a power of two and with a sentinel in front. */
@@ -91,8 +125,13 @@ typedef struct ms_select_kernels {
     /* The same for the elements at from + offsets[i]. */
     bool (*load_scattered)(const char *from, const int64_t *offsets, int64_t count,
                            const ms_key_format *format, void *keys);
-    /* Gives every NaN the largest key, and counts them. */
+    /* Gives every NaN the largest key, and counts the keys that then have it. */
     int64_t (*order_nans)(void *keys, int64_t count, int64_t infinity);
+    /* Puts `key` in the places that are left out, and counts them. */
+    int64_t (*leave_out)(void *keys, int64_t count, ms_flags flags, int64_t key);
+    /* Turns keys into those of their distances from the mean of the middles, or for integers from
+     * the nearer middle, as unsigned. A NaN keeps the largest key. */
+    void (*deviate)(void *keys, int64_t count, ms_key_pair middles, const ms_key_format *format);
 
     /* Counts the keys below `low`, and copies those from `low` to `high` to `kept`, which may be
      * `keys`.  */
@@ -118,9 +157,12 @@ typedef struct ms_select_kernels {
      * Needs no slack or alignment, so it also finds an element by its bits. */
     int64_t (*find)(const void *keys, int64_t count, int64_t key, int64_t *skip);
 
-    /* For slices of up to `longest_network` keys. */
+    /* For slices of up to `longest_network` keys. The first takes one rank that is the same in
+     * every lane, or the middle; it takes no masks or times. The second takes any question. */
     void (*select_lanes)(const ms_lane_tile *tile, const ms_question *question,
                          const ms_key_format *format);
+    void (*sort_lanes)(const ms_lane_tile *tile, const ms_question *question,
+                       const ms_key_format *format);
     /* Write a tile's results to an output, `step` bytes apart. */
     void (*store_elements)(char *to, int64_t step, const void *elements, int64_t count);
     void (*store_positions)(char *to, int64_t step, const void *positions, int64_t count);

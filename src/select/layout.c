@@ -34,7 +34,10 @@ static bool spans(int64_t outer_step, int64_t length, int64_t step) {
 static bool continues(const ms_axis *outer, const ms_axis *inner) {
     return spans(outer->step.x, inner->length, inner->step.x) &&
            spans(outer->step.values, inner->length, inner->step.values) &&
-           spans(outer->step.indices, inner->length, inner->step.indices);
+           spans(outer->step.indices, inner->length, inner->step.indices) &&
+           spans(outer->step.counts, inner->length, inner->step.counts) &&
+           spans(outer->step.where, inner->length, inner->step.where) &&
+           spans(outer->step.mask, inner->length, inner->step.mask);
 }
 
 static void merge_neighbours(ms_axes *axes) {
@@ -50,25 +53,39 @@ static void merge_neighbours(ms_axes *axes) {
     axes->count = (int)(last - axes->axis) + 1;
 }
 
-void ms_fold_axes(ms_layout *layout, const ms_view *x, uint64_t reduced, const ms_view *values,
-                  const ms_view *indices) {
+/* Along an axis of x that is `from_end` before the last, which is how NumPy lines shapes up. */
+static int64_t input_step(const ms_view *view, int from_end) {
+    return view && from_end < view->rank ? view->strides[view->rank - 1 - from_end] : 0;
+}
+
+/* An output has x's reduced axes at length 1, or lacks them. */
+static int64_t output_step(const ms_view *view, const ms_view *x, int axis, int kept_before) {
+    return view ? view->strides[view->rank == x->rank ? axis : kept_before] : 0;
+}
+
+void ms_fold_axes(ms_layout *layout, const ms_select_views *views, uint64_t reduced) {
+    const ms_view *x = views->x;
     layout->origin = (ms_place){0};
-    layout->slices = values->count;
+    layout->slices = views->values->count;
+    layout->has_where = views->where;
+    layout->has_mask = views->mask;
     layout->rank_step = layout->kept.count = layout->reduced.count = 0;
-    for (int axis = 0, out = 0; axis < x->rank; axis++) {
-        ms_axis next = {x->shape[axis], {.x = x->strides[axis]}};
+    for (int axis = 0, kept = 0; axis < x->rank; axis++) {
+        ms_axis next = {x->shape[axis],
+                        {.x = x->strides[axis],
+                         .where = input_step(views->where, x->rank - 1 - axis),
+                         .mask = input_step(views->mask, x->rank - 1 - axis)}};
         if (reduced >> axis & 1) {
             append(&layout->reduced, next);
-            out += values->rank == x->rank;
         } else {
-            next.step.values = values->strides[out];
-            next.step.indices = indices ? indices->strides[out] : 0;
+            next.step.values = output_step(views->values, x, axis, kept);
+            next.step.indices = output_step(views->indices, x, axis, kept);
+            next.step.counts = output_step(views->counts, x, axis, kept++);
             append(&layout->kept, next);
-            out++;
         }
     }
     order_by_memory(&layout->kept, &layout->origin);
-    if (!indices)
+    if (!views->indices)
         order_by_memory(&layout->reduced, &layout->origin);
     merge_neighbours(&layout->kept);
     merge_neighbours(&layout->reduced);

@@ -4,11 +4,14 @@
 
 #include "base/view.h"
 
-/* Byte offsets in the three tensors. */
+/* Byte offsets in a reduction's tensors. */
 typedef struct ms_place {
     int64_t x;
     int64_t values;
     int64_t indices;
+    int64_t counts;
+    int64_t where;
+    int64_t mask;
 } ms_place;
 
 typedef struct ms_axis {
@@ -26,13 +29,18 @@ typedef struct ms_layout {
     ms_place origin;
     int64_t slices;
     int64_t rank_step; /* in values, from one rank's result to the next's */
-    ms_axes kept;      /* in the order of x's memory */
-    ms_axes reduced;   /* likewise, unless indices fix the order */
+    bool has_where, has_mask;
+    ms_axes kept;    /* in the order of x's memory */
+    ms_axes reduced; /* likewise, unless indices fix the order */
 } ms_layout;
 
-/* Bit a of `reduced` is set if axis a is reduced. `indices` may be null. */
-void ms_fold_axes(ms_layout *layout, const ms_view *x, uint64_t reduced, const ms_view *values,
-                  const ms_view *indices);
+/* All but `x` and `values` may be null. The masks broadcast to x. */
+typedef struct ms_select_views {
+    const ms_view *x, *values, *indices, *counts, *where, *mask;
+} ms_select_views;
+
+/* Bit a of `reduced` is set if axis a is reduced. */
+void ms_fold_axes(ms_layout *layout, const ms_select_views *views, uint64_t reduced);
 
 /* One slice of contiguous elements. */
 void ms_fold_vector(ms_layout *layout, int64_t length, int item_size);
@@ -57,18 +65,26 @@ MS_INLINE const ms_axis *ms_innermost(const ms_axes *axes) {
 }
 
 MS_INLINE ms_place ms_advance(ms_place place, ms_place step, int64_t count) {
-    return (ms_place){place.x + count * step.x, place.values + count * step.values,
-                      place.indices + count * step.indices};
+    return (ms_place){place.x + count * step.x,
+                      place.values + count * step.values,
+                      place.indices + count * step.indices,
+                      place.counts + count * step.counts,
+                      place.where + count * step.where,
+                      place.mask + count * step.mask};
 }
 
-/* The byte offset in x of a position within a slice. */
-MS_INLINE int64_t ms_offset_of(const ms_axes *reduced, int64_t position) {
-    int64_t offset = 0;
+/* The offsets of a position within a slice. */
+MS_INLINE ms_place ms_place_of(const ms_axes *reduced, int64_t position) {
+    ms_place place = {0};
     for (const ms_axis *axis = ms_innermost(reduced); axis > reduced->axis; axis--) {
-        offset += position % axis->length * axis->step.x;
+        place = ms_advance(place, axis->step, position % axis->length);
         position /= axis->length;
     }
-    return offset + position * reduced->axis[0].step.x;
+    return ms_advance(place, reduced->axis[0].step, position);
+}
+
+MS_INLINE int64_t ms_offset_of(const ms_axes *reduced, int64_t position) {
+    return ms_place_of(reduced, position).x;
 }
 
 #endif

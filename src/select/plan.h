@@ -44,19 +44,29 @@ typedef struct ms_select_plan {
     ms_source source;
 } ms_select_plan;
 
+/* A share of the way through a slice, for a rule to turn into a rank, and its place in the results.
+ */
+typedef struct ms_target {
+    double q;
+    int64_t slot;
+} ms_target;
+
 typedef struct ms_select_job {
     const ms_select_plan *plan;
     const void *context; /* of the question's rule */
-    const char *x;
+    ms_inputs inputs;
     char *values;
     char *indices;
     char *workspace;
     ms_team *team;
-    ms_paging paging; /* the engine fills this in */
+    char *counts;
+    const ms_target *targets; /* one for each rank; null if the results go in their order */
+    ms_paging paging;         /* the engine fills this in */
 } ms_select_job;
 
 typedef struct ms_select_method {
-    bool (*suits)(const ms_select_plan *plan); /* null for the last resort */
+    bool (*can_run)(const ms_select_plan *plan); /* null if it always can */
+    bool (*suits)(const ms_select_plan *plan);   /* null for the last resort */
     void (*plan)(ms_select_plan *plan, midspan_plan *owner);
     void (*run)(ms_select_job *job);
 } ms_select_method;

@@ -1,108 +1,193 @@
 #include "select/result.h"
 
 #include "base/dtype.h"
-#include "base/element.h"
+#include "select/between.h"
 
-/* For the narrower types, rounding a sum to double first never changes the final rounding. */
-MS_INLINE double real_mean(double a, double b) {
-    const double sum = a + b;
-    return MS_UNLIKELY(isinf(sum)) ? a / 2 + b / 2 : sum / 2;
+/* What becomes of two neighbours. The mean has its own loops, as they are twice as quick. */
+typedef enum blend { MEAN, FRACTION } blend;
+
+MS_INLINE double fraction_at(const ms_neighbours *from, int64_t i) {
+    return from->fractions[i * from->fraction_step];
 }
 
-/* The sums of the high and the low halves are exact, so only the last addition rounds. */
-MS_INLINE double integer_mean(uint64_t a, uint64_t b, int size, bool is_unsigned) {
-    const uint64_t sign = is_unsigned ? 0 : (uint64_t)1 << (8 * size - 1);
-    a ^= sign;
-    b ^= sign;
-    if (size < 8)
-        return (double)(int64_t)(a + b - 2 * sign) / 2;
-    const int64_t high = (int64_t)((a >> 32) + (b >> 32) - (sign >> 31));
-    const int64_t low = (int64_t)((a & UINT32_MAX) + (b & UINT32_MAX));
-    return (double)high * 0x1p31 + (double)low / 2;
-}
-
-typedef struct middles {
-    const char *lower;
-    const char *upper;
-    int64_t count;
-} middles;
-
-MS_INLINE void store_real_means(char *to, int64_t step, middles from, midspan_dtype dtype,
-                                int size) {
+/* A lower element that is NaN, or equals the upper one, keeps its bits. */
+MS_INLINE void store_reals(char *to, int64_t step, ms_neighbours from, midspan_dtype dtype,
+                           int size, bool widened, blend kind) {
     for (int64_t i = 0; i < from.count; i++) {
         const double a = ms_load_real(from.lower + i * size, dtype, false);
         const double b = ms_load_real(from.upper + i * size, dtype, false);
         if (a < b)
-            ms_store_real(to + i * step, dtype, real_mean(a, b));
+            ms_store_real(to + i * step, widened ? MIDSPAN_FLOAT64 : dtype,
+                          kind == MEAN ? ms_real_mean(a, b)
+                                       : ms_real_between(a, b, fraction_at(&from, i)));
+        else if (widened)
+            ms_store_real(to + i * step, MIDSPAN_FLOAT64, a);
         else
             memcpy(to + i * step, from.lower + i * size, (size_t)size);
     }
 }
 
-MS_INLINE void store_integer_means(char *to, int64_t step, middles from, bool is_unsigned,
-                                   int size) {
-    for (int64_t i = 0; i < from.count; i++)
+MS_INLINE void store_integers(char *to, int64_t step, ms_neighbours from, bool is_unsigned,
+                              int size, blend kind) {
+    for (int64_t i = 0; i < from.count; i++) {
+        const uint64_t a = ms_load_bits(from.lower + i * size, size, false);
+        const uint64_t b = ms_load_bits(from.upper + i * size, size, false);
         ms_store_real(to + i * step, MIDSPAN_FLOAT64,
-                      integer_mean(ms_load_bits(from.lower + i * size, size, false),
-                                   ms_load_bits(from.upper + i * size, size, false), size,
-                                   is_unsigned));
+                      kind == MEAN
+                          ? ms_integer_mean(a, b, size, is_unsigned)
+                          : ms_integer_between(a, b, size, is_unsigned, fraction_at(&from, i)));
+    }
 }
 
-/* Correctly rounded, and with no overflow. A lower middle that is NaN, or equals the upper one,
- * keeps its bits. */
-static void store_means(char *to, int64_t step, midspan_dtype dtype, const char *lower,
-                        const char *upper, int64_t count) {
-    const middles from = {lower, upper, count};
-    const bool is_unsigned = ms_dtype_is_unsigned(dtype);
-    const size_t size = midspan_dtype_size(dtype);
-    if (dtype == MIDSPAN_FLOAT16)
-        store_real_means(to, step, from, MIDSPAN_FLOAT16, 2);
-    else if (dtype == MIDSPAN_BFLOAT16)
-        store_real_means(to, step, from, MIDSPAN_BFLOAT16, 2);
-    else if (dtype == MIDSPAN_FLOAT32)
-        store_real_means(to, step, from, MIDSPAN_FLOAT32, 4);
-    else if (dtype == MIDSPAN_FLOAT64)
-        store_real_means(to, step, from, MIDSPAN_FLOAT64, 8);
-    else if (size == 1)
-        store_integer_means(to, step, from, is_unsigned, 1);
-    else if (size == 2)
-        store_integer_means(to, step, from, is_unsigned, 2);
-    else if (size == 4)
-        store_integer_means(to, step, from, is_unsigned, 4);
+static void store_times(char *to, int64_t step, const ms_neighbours *from, blend kind) {
+    for (int64_t i = 0; i < from->count; i++) {
+        const int64_t a = (int64_t)ms_load_bits(from->lower + i * 8, 8, false);
+        const int64_t b = (int64_t)ms_load_bits(from->upper + i * 8, 8, false);
+        const double fraction = kind == MEAN ? 0.5 : fraction_at(from, i);
+        ms_store_bits(to + i * step, 8,
+                      (uint64_t)(a == INT64_MIN ? a : ms_time_between(a, b, fraction)));
+    }
+}
+
+MS_INLINE void store_blends(char *to, int64_t step, const ms_key_type *type, ms_neighbours from,
+                            bool widened, blend kind) {
+    const bool is_unsigned = type->format.flip != 0;
+    if (type->dtype == MIDSPAN_FLOAT32)
+        store_reals(to, step, from, MIDSPAN_FLOAT32, 4, widened, kind);
+    else if (type->dtype == MIDSPAN_FLOAT64)
+        store_reals(to, step, from, MIDSPAN_FLOAT64, 8, false, kind);
+    else if (type->dtype == MIDSPAN_FLOAT16)
+        store_reals(to, step, from, MIDSPAN_FLOAT16, 2, widened, kind);
+    else if (type->dtype == MIDSPAN_BFLOAT16)
+        store_reals(to, step, from, MIDSPAN_BFLOAT16, 2, widened, kind);
+    else if (type->format.timed)
+        store_times(to, step, &from, kind);
+    else if (type->size == 1)
+        store_integers(to, step, from, is_unsigned, 1, kind);
+    else if (type->size == 2)
+        store_integers(to, step, from, is_unsigned, 2, kind);
+    else if (type->size == 4)
+        store_integers(to, step, from, is_unsigned, 4, kind);
     else
-        store_integer_means(to, step, from, is_unsigned, 8);
+        store_integers(to, step, from, is_unsigned, 8, kind);
+}
+
+static void store_means(char *to, int64_t step, const ms_key_type *type,
+                        const ms_neighbours *from) {
+    store_blends(to, step, type, *from, false, MEAN);
+}
+
+/* Twice the MAD of integers, which is whole. */
+MS_INLINE unsigned __int128 twice_deviation(const ms_neighbours *from, int64_t i, int size) {
+    return (unsigned __int128)ms_load_bits(from->spreads + i * size, size, false) +
+           ms_load_bits(from->lower + i * size, size, false) +
+           ms_load_bits(from->upper + i * size, size, false);
+}
+
+static void store_time_deviations(char *to, int64_t step, const ms_neighbours *from, double scale) {
+    for (int64_t i = 0; i < from->count; i++) {
+        const unsigned __int128 twice = twice_deviation(from, i, 8);
+        const double scaled = ceil((double)twice / 2 / scale - 0.5);
+        int64_t ticks = scale == 1        ? (int64_t)(twice / 2)
+                        : scaled < 0x1p63 ? (int64_t)scaled
+                                          : INT64_MAX;
+        if (ms_load_bits(from->lower + i * 8, 8, false) == UINT64_MAX)
+            ticks = INT64_MIN;
+        ms_store_bits(to + i * step, 8, (uint64_t)ticks);
+    }
+}
+
+static void store_deviations(char *to, int64_t step, const ms_key_type *type,
+                             const ms_neighbours *from, double scale) {
+    if (type->format.timed) {
+        store_time_deviations(to, step, from, scale);
+    } else if (type->format.infinity) {
+        store_means(to, step, type, from);
+        for (int64_t i = 0; scale != 1 && i < from->count; i++)
+            ms_store_real(to + i * step, type->dtype,
+                          ms_load_real(to + i * step, type->dtype, false) / scale);
+    } else {
+        for (int64_t i = 0; i < from->count; i++) {
+            const unsigned __int128 twice = twice_deviation(from, i, type->size);
+            const double rounded = twice <= INT64_MAX ? (double)(int64_t)twice : (double)twice;
+            ms_store_real(to + i * step, MIDSPAN_FLOAT64, rounded / 2 / scale);
+        }
+    }
 }
 
 void ms_store_results(const ms_key_type *type, const ms_question *question, char *to, int64_t step,
-                      const char *lower, const char *upper, int64_t count) {
-    if (question->mean)
-        store_means(to, step, type->dtype, lower, upper, count);
+                      const ms_neighbours *from) {
+    if (question->deviations)
+        store_deviations(to, step, type, from, question->scale);
+    else if (!question->mean && !question->widened)
+        type->kernels->store_elements(to, step, from->lower, from->count);
+    else if (question->rule)
+        store_blends(to, step, type, *from, question->widened, FRACTION);
     else
-        type->kernels->store_elements(to, step, lower, count);
+        store_means(to, step, type, from);
+}
+
+MS_INLINE void store_one(const ms_key_type *type, const ms_question *question, char *to,
+                         uint64_t lower, uint64_t upper, const ms_answer *answer) {
+    char parts[3][sizeof lower];
+    const bool plain = !question->mean && !question->widened;
+    ms_store_bits(plain ? to : parts[0], type->size, lower);
+    if (plain)
+        return;
+    ms_store_bits(parts[1], type->size, upper);
+    ms_store_bits(parts[2], type->size,
+                  (uint64_t)answer->middles.upper - (uint64_t)answer->middles.lower);
+    ms_store_results(type, question, to, 0,
+                     &(ms_neighbours){parts[0], parts[1], 1, &answer->fraction, 0, parts[2]});
 }
 
 void ms_store_value(const ms_key_type *type, const ms_question *question, char *to, uint64_t lower,
                     int64_t upper_key) {
-    char pair[2][sizeof lower];
-    ms_store_bits(question->mean ? pair[0] : to, type->size, lower);
-    if (!question->mean)
-        return;
-    ms_store_bits(pair[1], type->size, ms_element_of_key(type, upper_key));
-    store_means(to, 0, type->dtype, pair[0], pair[1], 1);
+    store_one(type, question, to, lower, ms_element_of_key(type, upper_key),
+              &(ms_answer){.fraction = 0.5});
 }
 
-void ms_store_result(const ms_select_job *job, ms_place place, int64_t which, ms_key_pair keys,
-                     int64_t position) {
-    const ms_select_plan *plan = job->plan;
-    const ms_key_type *type = &plan->source.type;
-    const ms_layout *layout = &plan->source.layout;
-    MS_ASSERT(position < plan->question.length && (position >= 0 || !plan->question.indexed));
-    const uint64_t element =
-        position < 0 ? ms_element_of_key(type, keys.lower)
-                     : ms_load_bits(job->x + place.x + ms_offset_of(&layout->reduced, position),
-                                    type->size, type->format.swapped);
-    ms_store_value(type, &plan->question, job->values + place.values + which * layout->rank_step,
-                   element, keys.upper);
-    if (plan->question.indexed)
-        ms_store_bits(job->indices + place.indices, sizeof position, (uint64_t)position);
+void ms_store_result(const ms_select_job *job, const ms_place *place, int64_t which,
+                     const ms_answer *answer) {
+    const ms_question *question = &job->plan->question;
+    const ms_source *source = &job->plan->source;
+    const int64_t position = answer->position;
+    MS_ASSERT(position < question->length && (position >= 0 || !question->indexed));
+    ms_key_type keys = source->type;
+    if (question->deviations)
+        keys.format = ms_format_of_distances(&keys.format, keys.size);
+    const uint64_t lower = position < 0
+                               ? ms_element_of_key(&keys, answer->keys.lower)
+                               : ms_load_bits(job->inputs.x + place->x +
+                                                  ms_offset_of(&source->layout.reduced, position),
+                                              keys.size, keys.format.swapped);
+    store_one(&source->type, question, ms_value_at(job, place, which), lower,
+              ms_element_of_key(&keys, answer->keys.upper), answer);
+    if (question->indexed)
+        ms_store_bits(job->indices + place->indices, sizeof position, (uint64_t)position);
+}
+
+static void store_nothing(const ms_select_job *job, const ms_place *place) {
+    const ms_question *question = &job->plan->question;
+    const ms_key_type *type = &job->plan->source.type;
+    for (int64_t which = 0; which < question->ranks; which++) {
+        char *to = ms_value_at(job, place, which);
+        if (question->widened || type->format.infinity)
+            ms_store_real(to, question->widened ? MIDSPAN_FLOAT64 : type->dtype, NAN);
+        else
+            ms_store_bits(to, type->size, type->format.timed ? (uint64_t)INT64_MIN : 0);
+    }
+    if (question->indexed)
+        ms_store_bits(job->indices + place->indices, sizeof(int64_t), 0);
+}
+
+void ms_store_count(const ms_select_job *job, const ms_place *place, int64_t kept) {
+    const ms_question *question = &job->plan->question;
+    if (question->counts == MIDSPAN_BOOL)
+        job->counts[place->counts] = (char)(kept > 0);
+    else if (question->counts)
+        ms_store_bits(job->counts + place->counts, sizeof kept, (uint64_t)kept);
+    /* Without a mask, a slice of NaNs has its result already. */
+    if (kept == 0 && (ms_masks_in(&job->plan->source) || question->length == 0))
+        store_nothing(job, place);
 }

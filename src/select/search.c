@@ -20,7 +20,9 @@ typedef struct key_span {
 /* The state of one rank of one slice. */
 typedef struct quest {
     /* The tally of a pass, which threads share. */
-    _Alignas(MS_CACHE_LINE) _Atomic int64_t below, at_low, between, at_high, nans;
+    _Alignas(MS_CACHE_LINE) _Atomic int64_t below, at_low, between, at_high;
+    /* For all of a slice's ranks, in its first. */
+    _Atomic int64_t left_out, nans, sampled_gaps;
 
     _Alignas(MS_CACHE_LINE) int64_t low; /* the bracket */
     int64_t high;
@@ -107,16 +109,14 @@ static void aim_task(void *context, int64_t task, int worker) {
         return;
     next->wants_sample = false;
     const char *sample = ms_sample_of(search, task / search->ranks);
-    int64_t numbers = plan->sample;
-    if (search->type->format.infinity && search->question->nan_rule == MS_NAN_SKIPPED)
-        numbers -= search->type->kernels->count_equal(sample, plan->sample,
-                                                      ms_largest_key(search->type->size));
-    /* The sample's share of NaNs stands for the slice's. */
+    const int64_t gaps = quests_of(search, task / search->ranks)->sampled_gaps;
+    const int64_t numbers = plan->sample - gaps;
+    /* The sample's share of gaps stands for the slice's. */
     const int64_t length = search->question->length;
-    const int64_t nans = ms_min(length / plan->sample * (plan->sample - numbers), length - 1);
-    const ms_rank rank = ms_rank_of(search->question, search->context,
-                                    search->first_rank + task % search->ranks, nans);
-    const float quantile = (float)rank.index / (float)(length - nans) + plan->skew;
+    const int64_t kept = ms_max(length - length / plan->sample * gaps, 1);
+    const ms_rank rank = ms_rank_among(search->question, search->context,
+                                       search->first_rank + task % search->ranks, kept);
+    const float quantile = (float)rank.index / (float)kept + plan->skew;
     const float sigmas = plan->sigmas * (search->passes ? WIDENING : 1);
     const ms_select_scratch spares = spares_of(search, task, worker);
     aim(search, next, sample, plan->sample, ranks_around(quantile, numbers, sigmas), &spares);
@@ -218,9 +218,17 @@ bool ms_search_push(const ms_search *search, int worker, int64_t slice, const ch
 }
 
 /* The first pass fixes the ranks. */
-void ms_search_count_nans(const ms_search *search, int64_t slice, int64_t nans) {
-    for (int64_t rank = 0; search->passes == 0 && rank < search->ranks; rank++)
-        add(&quests_of(search, slice)[rank].nans, nans);
+void ms_search_count_gaps(const ms_search *search, int64_t slice, ms_gaps gaps) {
+    if (search->passes > 0)
+        return;
+    add(&quests_of(search, slice)->left_out, gaps.left_out);
+    add(&quests_of(search, slice)->nans, gaps.nans);
+}
+
+void ms_search_sampled_gaps(const ms_search *search, int64_t slice, ms_gaps gaps) {
+    const bool skipped = search->question->nan_rule == MS_NAN_SKIPPED;
+    if (search->passes == 0)
+        add(&quests_of(search, slice)->sampled_gaps, gaps.left_out + (skipped ? gaps.nans : 0));
 }
 
 /* ---- After a pass ---- */
@@ -266,17 +274,22 @@ static void settle_task(void *context, int64_t task, int worker) {
     const int64_t top = ms_largest_key(search->type->size);
     const int64_t length = search->question->length;
     const ms_select_scratch spares = spares_of(search, task, worker);
+    const quest *first = quests_of(search, task / search->ranks);
+    const ms_gaps gaps = {first->left_out, first->nans};
+    const int64_t numbers = ms_numbers_in(search->question, gaps);
     const ms_rank rank = ms_rank_of(search->question, search->context,
-                                    search->first_rank + task % search->ranks, next->nans);
-    next->done = rank.index >= length - next->nans;
+                                    search->first_rank + task % search->ranks, gaps);
+    next->done = rank.index >= numbers;
     if (next->done)
-        next->result = (ms_found){{top, top}, rank.index - (length - next->nans)};
+        next->result = (ms_found){{top, top}, .earlier_ties = rank.index - numbers};
+    next->result.fraction = rank.fraction;
+    next->result.kept = ms_kept_in(search->question, gaps);
     outcome last = FOUND;
     ms_key_pair *keys = &next->result.keys;
     while (!next->done && (last = find_key(search, next, rank.index + next->found, &keys->upper,
                                            &spares)) == FOUND) {
         keys->lower = next->found++ ? keys->lower : keys->upper;
-        next->done = next->found > rank.between;
+        next->done = next->found > ms_is_between(rank);
         /* The second key may lie above what was left for the first. */
         if (rank.index + 1 >= next->left.end)
             next->left = (key_span){next->left.low, top, next->left.start, length};

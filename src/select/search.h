@@ -63,13 +63,18 @@ bool ms_search_done(const ms_search *search, int64_t slice);
  * false: push that block again as keys with the NaNs in order, and count them. */
 bool ms_search_push(const ms_search *search, int worker, int64_t slice, const char *elements,
                     int64_t count, const ms_key_format *format);
-void ms_search_count_nans(const ms_search *search, int64_t slice, int64_t nans);
+void ms_search_count_gaps(const ms_search *search, int64_t slice, ms_gaps gaps);
+
+/* Counts the gaps in part of a sample. */
+void ms_search_sampled_gaps(const ms_search *search, int64_t slice, ms_gaps gaps);
 
 /* Hands in what a worker has saved up. The end of a pass does so too, but on one thread. */
 void ms_search_flush(const ms_search *search, int worker);
 
 typedef struct ms_found {
     ms_key_pair keys;
+    double fraction;
+    int64_t kept;
     int64_t earlier_ties; /* for a rank that is not between two: equal keys of lower rank */
 } ms_found;
 

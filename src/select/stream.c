@@ -1,6 +1,7 @@
 /* The stream regime: all threads pass over a batch of long slices together. They feed the search,
  * and then hunt for the positions of the keys that it found. */
 #include <math.h>
+#include <string.h>
 
 #include "select/result.h"
 
@@ -15,7 +16,6 @@ enum {
     SMALLEST_SAMPLE = 2048,
     LARGEST_SAMPLE = 1 << 20,
     UNLUCKY_SAMPLE = 8,
-    SAMPLES_AT_ONCE = 256,
 };
 
 static const float SIGMAS = 4.5F;     /* a miss once in 150000 slices */
@@ -25,6 +25,7 @@ typedef struct hunt {
     _Atomic int64_t position; /* the least found so far; -1 if none is needed */
     int64_t only_chunk;       /* for stable ties, the chunk that holds the position; else -1 */
     int64_t skip;             /* the matches before it in that chunk */
+    ms_key_pair middles;      /* for deviations */
 } hunt;
 
 /* A sample of about n^(2/3) / 2 for one rank balances its cache misses against the keys that are
@@ -80,7 +81,7 @@ static void plan_stream(ms_select_plan *plan, midspan_plan *owner) {
     const int64_t block = stream->search.block = block_bytes / MS_CACHE_LINE * MS_CACHE_LINE / size;
     stream->chunk = ms_round_up(ms_task_elements(plan, batch * length) / plan->group, block);
     plan->pitch = ms_row_pitch(plan, block);
-    ms_reserve_for_workers(plan, owner, plan->group * plan->pitch * size);
+    ms_reserve_for_workers(plan, owner, ms_key_rows_bytes(&plan->source, plan->group, plan->pitch));
     ms_reserve_search(&stream->search, size, owner);
     const int64_t tallies = plan->question.stable ? batch * ms_ceil_div(length, stream->chunk) : 0;
     stream->positions = ms_plan_reserve(owner, batch * (int64_t)sizeof(hunt));
@@ -97,6 +98,7 @@ typedef struct batch {
     int64_t groups;
     int64_t chunks;
     hunt *hunts;
+    bool deviating;   /* in the second search of a MAD */
     int64_t *matches; /* for stable ties: how often each slice's key occurs in each chunk */
 } batch;
 
@@ -105,12 +107,10 @@ typedef struct piece {
     int64_t chunk;
     int64_t first_slice;
     int64_t slices;
-    const char *elements;
+    ms_place place;
     int64_t start;
-    int64_t count;
     int64_t end; /* of the chunk */
-    char *keys;
-    bool has_nan;
+    ms_key_rows block;
     ms_cancel cancel;
 } piece;
 
@@ -118,14 +118,15 @@ typedef struct piece {
 static piece piece_of(const batch *run, int64_t task, int worker, int64_t chunk, int64_t length) {
     const int64_t first = task % run->groups * run->plan->group;
     const int64_t start = task / run->groups * chunk;
-    return (piece){.chunk = task / run->groups,
-                   .first_slice = first,
-                   .slices = ms_min(run->plan->group, run->tile.slices - first),
-                   .elements = run->job->x + run->tile.start.x + first * run->tile.step.x,
-                   .start = start,
-                   .end = start + ms_min(chunk, length - start),
-                   .keys = ms_worker_scratch(run->job, worker),
-                   .cancel = ms_team_cancel(run->job->team, worker)};
+    return (piece){
+        .chunk = task / run->groups,
+        .first_slice = first,
+        .slices = ms_min(run->plan->group, run->tile.slices - first),
+        .place = ms_advance(run->tile.start, run->tile.step, first),
+        .start = start,
+        .end = start + ms_min(chunk, length - start),
+        .block = {ms_worker_scratch(run->job, worker), run->plan->group, .pitch = run->plan->pitch},
+        .cancel = ms_team_cancel(run->job->team, worker)};
 }
 
 static piece chunk_of(const batch *run, int64_t task, int worker) {
@@ -133,47 +134,43 @@ static piece chunk_of(const batch *run, int64_t task, int worker) {
 }
 
 static bool next_block(piece *part, int64_t block) {
-    part->start += part->count;
-    part->count = ms_min(block, part->end - part->start);
-    return part->count > 0 && !ms_cancelled(part->cancel);
+    part->start += part->block.count;
+    part->block.count = ms_min(block, part->end - part->start);
+    return part->block.count > 0 && !ms_cancelled(part->cancel);
 }
 
-static void load_block(const ms_select_plan *plan, piece *part) {
-    part->has_nan = ms_load_slices(&plan->source, part->elements, part->slices, part->start,
-                                   part->count, part->keys, plan->pitch);
-}
-
-typedef struct row {
-    char *keys;
-    int64_t nans;
-} row;
-
-/* One slice of the loaded block, with its NaNs in order. */
-static row row_of(const ms_select_plan *plan, const piece *part, int64_t number) {
-    const ms_key_type *type = &plan->source.type;
-    char *keys = part->keys + number * plan->pitch * type->size;
-    return (row){keys, part->has_nan
-                           ? type->kernels->order_nans(keys, part->count, type->format.infinity)
-                           : 0};
+static void load_block(const batch *run, piece *part) {
+    ms_load_slices(&run->plan->source, &run->job->inputs, &part->place, part->slices, part->start,
+                   &part->block);
 }
 
 /* ---- Feeding the search ---- */
 
+/* Makes a loaded row into the keys that are searched. */
+static ms_gaps prepare_row(const batch *run, const ms_key_rows *block, int64_t row, int64_t slice) {
+    const ms_gaps gaps = ms_order_gaps(&run->plan->source, block, row);
+    if (run->deviating)
+        ms_deviate(&run->plan->source, block, row, run->hunts[slice].middles);
+    return gaps;
+}
+
 static void sample_task(void *context, int64_t task, int worker) {
     const batch *run = context;
     const ms_stream_plan *stream = &run->plan->stream;
-    const ms_key_type *type = &run->plan->source.type;
+    const ms_source *source = &run->plan->source;
+    const int size = source->type.size;
     piece part = piece_of(run, task, worker, SMALLEST_SAMPLE, stream->search.sample);
-    while (next_block(&part, SAMPLES_AT_ONCE)) {
-        int64_t offsets[SAMPLES_AT_ONCE];
-        for (int64_t i = 0; i < part.count; i++)
-            offsets[i] = ms_offset_of(&run->plan->source.layout.reduced,
-                                      ms_sample_position(part.start + i, stream->stratum));
+    part.block.rows = 1;
+    while (next_block(&part, ms_min(MS_SCATTERED_KEYS, stream->search.block))) {
+        ms_scatter scatter;
+        ms_scatter_sample(&scatter, source, part.start, part.block.count, stream->stratum);
         for (int64_t i = 0; i < part.slices; i++) {
-            char *keys = ms_sample_of(&run->search, part.first_slice + i) + part.start * type->size;
-            if (type->kernels->load_scattered(part.elements + i * run->tile.step.x, offsets,
-                                              part.count, &type->format, keys))
-                type->kernels->order_nans(keys, part.count, type->format.infinity);
+            const int64_t slice = part.first_slice + i;
+            const ms_place place = ms_advance(part.place, run->tile.step, i);
+            ms_load_scattered(source, &run->job->inputs, &place, &scatter, &part.block);
+            ms_search_sampled_gaps(&run->search, slice, prepare_row(run, &part.block, 0, slice));
+            memcpy(ms_sample_of(&run->search, slice) + part.start * size, part.block.keys,
+                   (size_t)(part.block.count * size));
         }
     }
 }
@@ -189,22 +186,24 @@ static void pass_task(void *context, int64_t task, int worker) {
     const ms_search *search = &run->search;
     const ms_key_type *type = search->type;
     piece part = chunk_of(run, task, worker);
-    const bool in_place = part.slices == 1 && ms_reads_in_place(&run->plan->source);
+    const bool in_place =
+        part.slices == 1 && !run->deviating && ms_reads_in_place(&run->plan->source);
     bool done = true;
     for (int64_t i = 0; done && i < part.slices; i++)
         done = ms_search_done(search, part.first_slice + i);
     while (!done && next_block(&part, search->plan->block)) {
         /* After a block with a NaN, expect another. */
-        if (in_place && !part.has_nan &&
+        if (in_place && !part.block.has_nan &&
             ms_search_push(search, worker, part.first_slice,
-                           part.elements + part.start * type->size, part.count, &type->format))
+                           run->job->inputs.x + part.place.x + part.start * type->size,
+                           part.block.count, &type->format))
             continue;
-        load_block(run->plan, &part);
+        load_block(run, &part);
         for (int64_t i = 0; i < part.slices; i++) {
-            const row next = row_of(run->plan, &part, i);
-            ms_search_count_nans(search, part.first_slice + i, next.nans);
-            ms_search_push(search, worker, part.first_slice + i, next.keys, part.count,
-                           &ms_already_keys);
+            const int64_t slice = part.first_slice + i;
+            ms_search_count_gaps(search, slice, prepare_row(run, &part.block, i, slice));
+            ms_search_push(search, worker, slice, ms_keys_of(&run->plan->source, &part.block, i),
+                           part.block.count, &ms_already_keys);
         }
     }
     ms_search_flush(search, worker);
@@ -221,6 +220,16 @@ static int64_t key_of(const batch *run, int64_t slice) {
     return ms_search_result(&run->search, slice, 0).keys.lower;
 }
 
+/* One slice of the loaded block, in which no left-out place has the key that is wanted. */
+static const char *hunted_row(const batch *run, const piece *part, int64_t number) {
+    const ms_source *source = &run->plan->source;
+    const int64_t key = key_of(run, part->first_slice + number);
+    ms_order_gaps(source, &part->block, number);
+    if (key == ms_largest_key(source->type.size))
+        ms_leave_out(source, &part->block, number, ~key);
+    return ms_keys_of(source, &part->block, number);
+}
+
 static void count_matches_task(void *context, int64_t task, int worker) {
     const batch *run = context;
     piece part = chunk_of(run, task, worker);
@@ -228,10 +237,10 @@ static void count_matches_task(void *context, int64_t task, int worker) {
     for (int64_t i = 0; i < part.slices; i++)
         matches[i] = 0;
     while (next_block(&part, run->search.plan->block)) {
-        load_block(run->plan, &part);
+        load_block(run, &part);
         for (int64_t i = 0; i < part.slices; i++)
             matches[i] += run->search.type->kernels->count_equal(
-                row_of(run->plan, &part, i).keys, part.count, key_of(run, part.first_slice + i));
+                hunted_row(run, &part, i), part.block.count, key_of(run, part.first_slice + i));
     }
 }
 
@@ -262,10 +271,10 @@ static void hunt_task(void *context, int64_t task, int worker) {
             if (!is_hunting(next, &part))
                 continue;
             if (!loaded)
-                load_block(run->plan, &part);
+                load_block(run, &part);
             loaded = true;
             const int64_t found = run->search.type->kernels->find(
-                row_of(run->plan, &part, i).keys, part.count, key_of(run, part.first_slice + i),
+                hunted_row(run, &part, i), part.block.count, key_of(run, part.first_slice + i),
                 next->only_chunk < 0 ? &(int64_t){0} : &next->skip);
             if (found >= 0)
                 ms_lower_to(&next->position, part.start + found);
@@ -282,7 +291,8 @@ static bool find_positions(batch *run) {
     for (int64_t i = 0; i < run->tile.slices; i++) {
         /* The last position stands if the key is gone, as another thread wrote to the slice. */
         const bool wanted = ms_needs_position(run->plan, key_of(run, i));
-        run->hunts[i] = (hunt){wanted ? run->plan->question.length - 1 : -1, -1, 0};
+        run->hunts[i] =
+            (hunt){wanted ? run->plan->question.length - 1 : -1, -1, 0, run->hunts[i].middles};
         if (stable)
             choose_chunk(run, i);
         needed |= wanted;
@@ -290,19 +300,37 @@ static bool find_positions(batch *run) {
     return !needed || ms_parallel(run->job->team, tasks, hunt_task, run);
 }
 
+static void store_slice(const batch *run, int64_t slice) {
+    const ms_search *search = &run->search;
+    const ms_place place = ms_advance(run->tile.start, run->tile.step, slice);
+    const hunt *hunted = &run->hunts[slice];
+    for (int64_t rank = 0; rank < search->ranks; rank++) {
+        const ms_found found = ms_search_result(search, slice, rank);
+        ms_store_result(
+            run->job, &place, search->first_rank + rank,
+            &(ms_answer){found.keys, found.fraction, hunted->position, hunted->middles});
+    }
+    ms_store_count(run->job, &place, ms_search_result(search, slice, 0).kept);
+}
+
 static bool run_batch(batch *run, double start, double share) {
     ms_search *search = &run->search;
-    const double keys_found = start + share * (search->question->indexed ? 1 - HUNT_SHARE : 1);
+    const ms_question *question = search->question;
+    const double first_share = question->deviations ? 0.5 : question->indexed ? 1 - HUNT_SHARE : 1;
+    const double keys_found = start + share * first_share;
+    run->deviating = false;
     if (!ms_run_search(search, start, keys_found))
+        return false;
+    for (int64_t i = 0; i < search->slices; i++)
+        run->hunts[i].middles = ms_search_result(search, i, 0).keys;
+    run->deviating = question->deviations;
+    if (run->deviating && !ms_run_search(search, keys_found, start + share))
         return false;
     ms_team_stage(search->team, keys_found, start + share);
     if (!find_positions(run))
         return false;
     for (int64_t i = 0; i < search->slices; i++)
-        for (int64_t rank = 0; rank < search->ranks; rank++)
-            ms_store_result(run->job, ms_advance(run->tile.start, run->tile.step, i),
-                            search->first_rank + rank, ms_search_result(search, i, rank).keys,
-                            run->hunts[i].position);
+        store_slice(run, i);
     return true;
 }
 
@@ -318,8 +346,10 @@ static void run_stream(ms_select_job *job) {
                  .chunks = ms_ceil_div(plan->question.length, stream->chunk),
                  .hunts = (hunt *)(job->workspace + stream->positions),
                  .matches = (int64_t *)(job->workspace + stream->matches)};
+    const double start = job->team->stage_start;
     const double share =
-        1 / ((double)plan->tiles.count * (double)ms_ceil_div(ranks, stream->search.ranks));
+        (job->team->stage_end - start) /
+        ((double)plan->tiles.count * (double)ms_ceil_div(ranks, stream->search.ranks));
     for (int64_t number = 0, done = 0; number < plan->tiles.count; number++) {
         run.tile =
             ms_tile_at(&plan->source.layout, &plan->tiles, ms_begin_tiles(job, number, 0).start);
@@ -328,10 +358,10 @@ static void run_stream(ms_select_job *job) {
         for (int64_t first = 0; first < ranks; first += stream->search.ranks) {
             run.search.first_rank = first;
             run.search.ranks = ms_min(stream->search.ranks, ranks - first);
-            if (!run_batch(&run, (double)done++ * share, share))
+            if (!run_batch(&run, start + (double)done++ * share, share))
                 return;
         }
     }
 }
 
-const ms_select_method ms_select_stream = {NULL, plan_stream, run_stream};
+const ms_select_method ms_select_stream = {NULL, NULL, plan_stream, run_stream};

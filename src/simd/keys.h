@@ -53,6 +53,15 @@ MS_INLINE vkey vkey_splat(lane_key key) {
     return (vkey){0} + key;
 }
 
+/* A byte from memory in each lane. */
+MS_INLINE vkey vkey_widen_bytes(const char *from) {
+    vkey v = {0};
+    MS_UNROLL
+    for (int lane = 0; KEY_BYTES > 1 && lane < KEY_LANES; lane++)
+        v[lane] = (uint8_t)from[lane];
+    return KEY_BYTES > 1 ? v : vkey_load(from);
+}
+
 /* Adds 1 in the lanes where the mask is set. */
 MS_INLINE vcount vcount_tally(vcount counts, vkey mask) {
     return counts - (vcount)mask;

@@ -22,7 +22,7 @@ static midspan_status spoil_header(view *v, choices *from, role as) {
     midspan_tensor *t = &v->tensor;
     switch (choose_below(from, 6)) {
     case 0:
-        t->dtype = (midspan_dtype)int_outside(from, MIDSPAN_FLOAT16, MIDSPAN_UINT64);
+        t->dtype = (midspan_dtype)int_outside(from, MIDSPAN_FLOAT16, MIDSPAN_TIME64);
         return MIDSPAN_ERROR_TYPE;
     case 1:
         t->rank = int_outside(from, 0, MIDSPAN_MAX_RANK);

@@ -1,5 +1,5 @@
 /* Selection in short slices, one in each lane, with no branch on the data. */
-#include "select/kernels/load.inc"
+#include "select/kernels/deviation.inc"
 #include "select/kernels/network.inc"
 
 /* Where select() catches up on 2^21 random elements with AVX2. */
@@ -83,10 +83,6 @@ static vcount stable_position(lane_group group, vkey key, vcount rank, vkey take
     return (lane_count)group.length - from_there_on;
 }
 
-MS_INLINE vkey decode(vkey keys, lane_key infinity, lane_key flip) {
-    return infinity ? vkey_apply_sign(keys, keys) | (keys & KEY_MIN) : keys ^ flip;
-}
-
 /* A key does not hold the sign of a zero or the bits of a NaN, so the input has to tell. */
 static void reread_elements(const ms_lane_tile *tile, int64_t first, bool swapped) {
     const int64_t end = ms_min(first + KEY_LANES, tile->slices);
@@ -104,20 +100,18 @@ MS_INLINE lane_group group_at(const ms_lane_tile *tile, int64_t first, int64_t l
 }
 
 MS_INLINE void store_keys(void *row, int64_t at, vkey keys, ms_key_format format) {
-    vkey_store((lane_key *)row + at,
-               decode(keys, (lane_key)format.infinity, (lane_key)format.flip));
+    vkey_store((lane_key *)row + at, decode(keys, format));
 }
 
 /* For a question of one rank: finds the key's position, if the index or the bits need it. */
 MS_INLINE void locate(const ms_lane_tile *tile, int64_t first, ms_question question,
-                      ms_key_format format, vkey key, vcount rank, vkey take_first) {
+                      ms_key_format format, vkey key, vcount rank, vkey take_first,
+                      vkey nothing_left) {
     const lane_group group = group_at(tile, first, question.length);
-    vkey ambiguous = format.infinity ? (vkey)(key == 0) : (vkey){0};
-    vkey nothing_left = {0};
-    if (tile->has_nan) {
-        nothing_left = (vkey)(key == KEY_MIN);
-        ambiguous |= nothing_left | (vkey)(key == KEY_MAX);
-    }
+    vkey ambiguous = {0};
+    if (format.infinity && (question.keeps_bits || question.indexed))
+        ambiguous =
+            (vkey)(key == 0) | (tile->has_nan ? nothing_left | (vkey)(key == KEY_MAX) : ambiguous);
     const bool reread = vkey_any(ambiguous);
     if (!question.indexed && !reread)
         return;
@@ -133,7 +127,7 @@ MS_INLINE void select_one(const ms_lane_tile *tile, int64_t first, sorted_runs r
                           ms_question question, ms_key_format format) {
     const lane_group group = group_at(tile, first, question.length);
     const lane_key infinity = (lane_key)format.infinity;
-    vkey single = vkey_splat((lane_key) - !rank.between);
+    vkey single = vkey_splat((lane_key) - !ms_is_between(rank));
     vkey nan_wins = {0};
     if (tile->has_nan && question.nan_rule == MS_NAN_SKIPPED)
         single = send_nans_to_both_ends(group, infinity);
@@ -155,34 +149,8 @@ MS_INLINE void select_one(const ms_lane_tile *tile, int64_t first, sorted_runs r
     store_keys(tile->lower, first, key, format);
     if (question.mean)
         store_keys(tile->upper, first, upper, format);
-    locate(tile, first, question, format, key, (vcount){0} + (lane_count)rank.index, nan_wins);
-}
-
-/* Any ranks, from a whole sort. A lane with NaNs has ranks of its own. */
-static MS_NOINLINE void select_any(const ms_lane_tile *tile, int64_t first,
-                                   const ms_question *question, ms_key_format format) {
-    const lane_group group = group_at(tile, first, question->length);
-    const vcount nans =
-        tile->has_nan ? send_nans_last(group, (lane_key)format.infinity) : (vcount){0};
-    const bool uneven = vkey_any((vkey)(nans != 0));
-    vkey *sorted = tile->sorted;
-    sort_lanes(sorted, group);
-    for (int64_t which = 0; which < question->ranks; which++) {
-        const ms_rank usual = ms_rank_of(question, tile->context, which, 0);
-        vcount rank = (vcount){0} + (lane_count)usual.index;
-        vkey key = sorted[usual.index];
-        vkey upper = sorted[usual.index + usual.between];
-        for (int lane = 0; uneven && lane < KEY_LANES; lane++) {
-            const ms_rank own = ms_rank_of(question, tile->context, which, (int64_t)nans[lane]);
-            rank[lane] = (lane_count)own.index;
-            key[lane] = sorted[own.index][lane];
-            upper[lane] = sorted[own.index + own.between][lane];
-        }
-        store_keys(tile->lower, which * tile->pitch + first, key, format);
-        store_keys(tile->upper, which * tile->pitch + first, upper, format);
-        if (question->ranks == 1)
-            locate(tile, first, *question, format, key, rank, (vkey){0});
-    }
+    locate(tile, first, question, format, key, (vcount){0} + (lane_count)rank.index, nan_wins,
+           tile->has_nan ? (vkey)(key == KEY_MIN) : (vkey){0});
 }
 
 static void select_lanes(const ms_lane_tile *shared_tile, const ms_question *shared_question,
@@ -195,13 +163,7 @@ static void select_lanes(const ms_lane_tile *shared_tile, const ms_question *sha
     MS_ASSERT(tile.slices <= tile.pitch && tile.pitch % KEY_LANES == 0);
     MS_ASSERT((uintptr_t)tile.sorted % MS_VECTOR_BYTES == 0);
 
-    if (question.ranks > 1 ||
-        (question.rule && tile.has_nan && question.nan_rule == MS_NAN_SKIPPED)) {
-        for (int64_t first = 0; first < tile.slices; first += KEY_LANES)
-            select_any(shared_tile, first, shared_question, format);
-        return;
-    }
-    const ms_rank rank = ms_rank_of(&question, tile.context, 0, 0);
+    const ms_rank rank = ms_rank_among(&question, tile.ranks.context, 0, question.length);
     const int64_t split = power_of_two_below(ms_max(question.length, 2));
     vkey *sorted = tile.sorted;
     const sorted_runs runs = {sorted + 1, sorted + split + 2, split, question.length - split};

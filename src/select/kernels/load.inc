@@ -27,7 +27,10 @@ MS_INLINE bool saw_nan(const encoder *state) {
     return vkey_any((vkey)(state->nan_seen < 0));
 }
 
+/* For a float, or with no infinity for a time. */
 MS_INLINE vkey nan_lanes(vkey keys, lane_key infinity) {
+    if (KEY_BYTES == sizeof(int64_t) && !infinity)
+        return (vkey)(keys == KEY_MAX);
     return (vkey)(vkey_apply_sign(keys, keys) > infinity);
 }
 
@@ -142,7 +145,8 @@ MS_INLINE int64_t transposable_columns(const ms_matrix *from) {
     return from->columns - ms_ceil_div(PIECE_BYTES - column_bytes, from->column_step);
 }
 
-static bool load(const ms_matrix *from, const ms_key_format *format, void *keys, int64_t pitch) {
+static bool load_numbers(const ms_matrix *from, const ms_key_format *format, void *keys,
+                         int64_t pitch) {
     MS_ASSERT(from->rows >= 1 && from->columns >= 1 && from->columns <= pitch);
     const bool is_float = format->infinity != 0;
     if (!format->swapped && from->column_step == KEY_BYTES && from->columns >= KEY_LANES)
@@ -162,12 +166,39 @@ static bool load(const ms_matrix *from, const ms_key_format *format, void *keys,
     return load_one_by_one(part, format, (lane_key *)keys + done, pitch) || has_nan;
 }
 
+/* Turns ticks into keys. True if there is a NaT. */
+static bool wrap_times(lane_key *keys, int64_t rows, int64_t columns, int64_t pitch) {
+    vkey nat_seen = {0};
+    for (lane_key *row = keys; row < keys + rows * pitch; row += pitch) {
+        int64_t i = 0;
+        for (; i + KEY_LANES <= columns; i += KEY_LANES) {
+            nat_seen |= (vkey)(vkey_load(row + i) == KEY_MIN);
+            vkey_store(row + i, (vkey)((vcount)vkey_load(row + i) - 1));
+        }
+        for (; i < columns; i++) {
+            nat_seen |= (lane_key) - (row[i] == KEY_MIN);
+            row[i] = (lane_key)((lane_count)row[i] - 1);
+        }
+    }
+    return vkey_any(nat_seen);
+}
+
+MS_INLINE bool holds_times(const ms_key_format *format) {
+    return KEY_BYTES == sizeof(int64_t) && format->timed;
+}
+
+static bool load(const ms_matrix *from, const ms_key_format *format, void *keys, int64_t pitch) {
+    const bool has_nan = load_numbers(from, format, keys, pitch);
+    return holds_times(format) ? wrap_times(keys, from->rows, from->columns, pitch) : has_nan;
+}
+
 static bool load_scattered(const char *from, const int64_t *offsets, int64_t count,
                            const ms_key_format *format, void *keys) {
     const bool swapped = format->swapped;
     for (int64_t i = 0; i < count; i++)
         ((lane_key *)keys)[i] = load_element(from + offsets[i], swapped);
-    return encode_in_place(keys, count, format);
+    return holds_times(format) ? wrap_times(keys, 1, count, count)
+                               : encode_in_place(keys, count, format);
 }
 
 #endif

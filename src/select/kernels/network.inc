@@ -164,4 +164,19 @@ MS_INLINE void sort_lanes(vkey *to, lane_group from) {
         sort_block(to, from);
 }
 
+/* For vectors that fall and then rise in every lane. They need room as for sort_lanes(). */
+static void sort_bitonic_lanes(vkey *runs, int64_t count) {
+    if (count <= BLOCK) {
+        sort_block(runs, (lane_group){(lane_key *)runs, KEY_LANES, count, (uintptr_t)runs, 0});
+        return;
+    }
+    int64_t run = 2 * power_of_two_below(count);
+    for (int64_t i = count; i < run; i++)
+        runs[i] = vkey_splat(KEY_MAX);
+    for (; __builtin_ctzll((uint64_t)run) % 3 != 0; run /= 4)
+        split_runs(runs, count, run / 4, 4);
+    for (; run > 1; run /= 8)
+        split_runs(runs, count, run / 8, 8);
+}
+
 #endif

@@ -64,6 +64,28 @@ static int64_t order_nans(void *buffer, int64_t count, int64_t infinity) {
     return nans;
 }
 
+MS_INLINE vkey left_out_lanes(ms_flags flags, int64_t at) {
+    return (vkey)(vkey_widen_bytes(flags.bytes + at) == 0) ^ (lane_key) - !flags.keep_if;
+}
+
+static int64_t leave_out(void *buffer, int64_t count, ms_flags flags, int64_t key) {
+    lane_key *keys = buffer;
+    const vkey filler = vkey_splat((lane_key)key);
+    int64_t total = 0;
+    for (int64_t i = 0; i < count;) {
+        const int64_t end = ms_min(count, i + TALLY_KEYS);
+        vkey out = {0};
+        vcount counts = {0};
+        for (; i < end; i += KEY_LANES) {
+            out = left_out_lanes(flags, i);
+            counts = vcount_tally(counts, out);
+            vkey_store(keys + i, vkey_select(out, filler, vkey_load(keys + i)));
+        }
+        total += vcount_sum(counts + (vcount)(out & vkey_lanes_from(KEY_LANES - (i - end))));
+    }
+    return total;
+}
+
 static int64_t successor(const void *buffer, int64_t count, int64_t rank, int64_t key) {
     if (key == KEY_MAX || count_below(buffer, count, key + 1) > rank + 1)
         return key;

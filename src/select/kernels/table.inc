@@ -1,7 +1,7 @@
 /* Every kernel, for keys of MS_KEY_BITS. */
-#include "select/kernels/lanes.inc"
 #include "select/kernels/scan.inc"
 #include "select/kernels/select.inc"
+#include "select/kernels/sorted.inc"
 
 const ms_select_kernels MS_FOR_TARGET(MS_PASTE(ms_select, MS_KEY_BITS)) = {
     .lanes = KEY_LANES,
@@ -9,6 +9,8 @@ const ms_select_kernels MS_FOR_TARGET(MS_PASTE(ms_select, MS_KEY_BITS)) = {
     .load = load,
     .load_scattered = load_scattered,
     .order_nans = order_nans,
+    .leave_out = leave_out,
+    .deviate = deviate,
     .bracket = bracket,
     .screen = screen,
     .select = select_rank,
@@ -20,6 +22,7 @@ const ms_select_kernels MS_FOR_TARGET(MS_PASTE(ms_select, MS_KEY_BITS)) = {
     .count_equal = count_equal,
     .find = find,
     .select_lanes = select_lanes,
+    .sort_lanes = answer_lanes,
     .store_elements = store_elements,
     .store_positions = store_positions,
 };

@@ -42,7 +42,7 @@ TEST(a_bad_field_is_named_with_its_value) {
     const midspan_dtype type = MIDSPAN_INT8;
     expect_failure(ms_view_of_input(&view, "x", NULL), MIDSPAN_ERROR_NULL, "x is null");
     expect_failure(as_input((midspan_tensor){0}), MIDSPAN_ERROR_TYPE, "x.dtype is 0");
-    expect_failure(as_input((midspan_tensor){.dtype = 13}), MIDSPAN_ERROR_TYPE, "x.dtype is 13");
+    expect_failure(as_input((midspan_tensor){.dtype = 15}), MIDSPAN_ERROR_TYPE, "x.dtype is 15");
     expect_failure(as_input((midspan_tensor){.dtype = -1}), MIDSPAN_ERROR_TYPE, "x.dtype is -1");
     expect_failure(as_input((midspan_tensor){.dtype = type, .rank = -1}), MIDSPAN_ERROR_SHAPE,
                    "x.rank is -1");

@@ -1,5 +1,7 @@
 midspan_add_sweep(select_sweep sweep.c)
 midspan_add_sweep(select_ranks ranks.c)
+midspan_add_sweep(select_statistics statistics.c)
 midspan_add_cmocka_test(select_arguments test_arguments.c)
 midspan_add_cmocka_test(select_values test_values.c)
 midspan_add_cmocka_test(select_scale test_scale.c)
+midspan_add_cmocka_test(select_statistic_calls test_statistics.c)

@@ -33,7 +33,7 @@ static int64_t roll(int64_t bound) {
 static ms_rank rule(const void *context, int64_t which, int64_t kept) {
     const scene *s = context;
     const int64_t scaled = (kept - 1) * s->shares[which];
-    return (ms_rank){scaled / WHOLE, s->question.mean && scaled % WHOLE != 0};
+    return (ms_rank){scaled / WHOLE, s->question.mean && scaled % WHOLE != 0 ? 0.5 : 0};
 }
 
 static int by_share(const void *a, const void *b) {
@@ -61,9 +61,9 @@ static void expect(scene *s, int64_t slice, const double **order) {
     const int64_t kept = q->nan_rule == MS_NAN_LAST ? q->length : numbers;
     const bool spoilt = kept == 0 || (q->nan_rule == MS_NAN_WINS && numbers < q->length);
     for (int64_t which = 0; which < q->ranks; which++) {
-        const ms_rank rank = spoilt ? (ms_rank){numbers, false} : rule(s, which, kept);
+        const ms_rank rank = spoilt ? (ms_rank){numbers, 0} : rule(s, which, kept);
         const double lower = *order[rank.index];
-        const double upper = *order[rank.index + rank.between];
+        const double upper = *order[rank.index + ms_is_between(rank)];
         s->expected[which * s->slices + slice] = (lower + upper) / 2;
         s->positions[slice] = order[rank.index] - values;
     }
@@ -113,12 +113,13 @@ static void plan_scene(ms_select_plan *plan, midspan_plan *owner, const scene *s
     const int64_t out = (int64_t)midspan_dtype_size(result_type(s));
     const int64_t length = s->question.length;
     plan->question = s->question;
-    plan->source =
-        (ms_source){ms_key_type_of(s->dtype, false, tuning.isa),
-                    {.slices = s->slices,
-                     .rank_step = s->slices * out,
-                     .kept = {1, {{s->slices, {s->interleaved ? size : length * size, out, 8}}}},
-                     .reduced = {1, {{length, {.x = s->interleaved ? s->slices * size : size}}}}}};
+    plan->question.widened = result_type(s) != s->dtype;
+    plan->source = (ms_source){
+        ms_key_type_of(s->dtype, false, tuning.isa),
+        {.slices = s->slices,
+         .rank_step = s->slices * out,
+         .kept = {1, {{s->slices, {s->interleaved ? size : length * size, out, .indices = 8}}}},
+         .reduced = {1, {{length, {.x = s->interleaved ? s->slices * size : size}}}}}};
     ms_schedule_select(plan, owner, &tuning);
 }
 
@@ -137,7 +138,12 @@ static void check(const scene *s, const char *x, ms_select_tuning tuning) {
     const guarded values = guarded_alloc((size_t)results * size, GUARD_AFTER);
     const guarded indices = guarded_alloc((size_t)s->slices * sizeof(int64_t), GUARD_AFTER);
     memset(values.data, 0x5A, values.size);
-    ms_run_select(&(ms_select_job){&plan, s, x, values.data, indices.data, work.data,
+    ms_run_select(&(ms_select_job){&plan,
+                                   s,
+                                   {.x = x},
+                                   values.data,
+                                   indices.data,
+                                   work.data,
                                    .team = &(ms_team){.threads = plan.threads}});
     for (int64_t i = 0; i < results; i++) {
         const double value = get(values.data + (size_t)i * size, result_type(s));

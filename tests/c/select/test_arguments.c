@@ -80,8 +80,8 @@ static void null_pointers(void **state) {
 
 static void types(void **state) {
     (void)state;
-    call.x.dtype = (midspan_dtype)13;
-    refused(median(), MIDSPAN_ERROR_TYPE, "x.dtype is 13");
+    call.x.dtype = (midspan_dtype)15;
+    refused(median(), MIDSPAN_ERROR_TYPE, "x.dtype is 15");
     call.values.dtype = MIDSPAN_INT32;
     refused(median(), MIDSPAN_ERROR_TYPE, "values has type int32; it must be float32");
     call.indices.dtype = MIDSPAN_INT32;
@@ -141,8 +141,8 @@ static void options(void **state) {
     refused(kthvalue(1), MIDSPAN_ERROR_VALUE, "must be lower for kthvalue");
     call.options.skip_nan = true;
     refused(kthvalue(1), MIDSPAN_ERROR_VALUE, "skip_nan is true");
-    call.options.reserved[2] = 7;
-    refused(median(), MIDSPAN_ERROR_VALUE, "options.reserved[2] is 7");
+    call.options.reserved[0] = 7;
+    refused(median(), MIDSPAN_ERROR_VALUE, "options.reserved[0] is 7");
     call.options.execution.threads = -2;
     refused(median(), MIDSPAN_ERROR_VALUE, "threads is -2");
 }

@@ -9,8 +9,13 @@ static midspan_status submit(const request *r, bool planning, midspan_plan **pla
         r->squared, r->propagate_nan, r->range, r->execution, {[3] = r->reserved}};
     const midspan_pdist_median_options fused = {
         r->squared, r->propagate_nan, r->even, r->execution, {[3] = r->reserved}};
-    const midspan_select_options select = {r->axes, r->axis_count, r->skip_nan,        r->even,
-                                           r->ties, r->execution,  {[3] = r->reserved}};
+    const midspan_select_options select = {r->axes,
+                                           r->axis_count,
+                                           r->skip_nan,
+                                           r->even,
+                                           r->ties,
+                                           r->execution,
+                                           .reserved = {r->reserved}};
     switch (r->operation) {
     case PDIST:
         return planning ? midspan_plan_pdist(plan, x, r->p, out, &pdist)
