@@ -107,13 +107,38 @@ typedef struct midspan_range {
     int64_t stop;
 } midspan_range;
 
+/* As SciPy defines them. All but the first ignore p. */
+typedef enum midspan_metric {
+    MIDSPAN_MINKOWSKI = 0, /* the p-norm of the difference */
+    MIDSPAN_COSINE = 1,
+    MIDSPAN_CORRELATION = 2,
+    MIDSPAN_HAMMING = 3, /* the fraction of columns that differ */
+    MIDSPAN_JACCARD = 4, /* of the sets of columns that are not 0 */
+    MIDSPAN_BRAYCURTIS = 5,
+    MIDSPAN_CANBERRA = 6
+} midspan_metric;
+
+/* Looks up SciPy's or scikit-learn's name of a metric. Sets *p and *squared only if the name fixes
+ * them, as "cityblock" and "sqeuclidean" do. The error for an unknown name lists the known. */
+MIDSPAN_API midspan_status midspan_metric_named(const char *name, midspan_metric *metric, double *p,
+                                                bool *squared);
+
 typedef struct midspan_pdist_options {
     bool squared;               /* leave out the root; needs p = 2 */
     bool propagate_nan;         /* a NaN difference gives NaN at p = 0 and p = inf too */
     const midspan_range *range; /* the part of the result to compute; null means all */
     midspan_execution execution;
-    uint64_t reserved[4];
+    midspan_metric metric;
+    uint64_t reserved[3];
 } midspan_pdist_options;
+
+typedef struct midspan_cdist_options {
+    bool squared; /* all three as for midspan_pdist */
+    bool propagate_nan;
+    midspan_metric metric;
+    midspan_execution execution;
+    uint64_t reserved[4];
+} midspan_cdist_options;
 
 /* The median of an even number of values. */
 typedef enum midspan_even {
@@ -180,17 +205,42 @@ typedef struct midspan_pdist_median_options {
     bool propagate_nan;
     midspan_even even;
     midspan_execution execution;
-    uint64_t reserved[4];
+    midspan_metric metric;
+    uint64_t reserved[3];
 } midspan_pdist_median_options;
 
 /* ---- One call ---- */
 
-/* The p-norm distance between every two rows of x, a float tensor of shape (N, M), for p from 0
- * to INFINITY. `out` is a vector of any float type, with N(N-1)/2 entries or those of the range.
- * Rows i < j go to entry i(2N-i-1)/2 + (j-i-1). */
+/* The distance between every two rows of x, a float or boolean tensor of shape (..., N, M): the
+ * p-norm, for p from 0 to INFINITY, or the options' metric. `out` has any float type, x's leading
+ * axes, and a last one of N(N-1)/2 entries or those of the range. Rows i < j go to entry
+ * i(2N-i-1)/2 + (j-i-1). */
 MIDSPAN_API midspan_status midspan_pdist(const midspan_tensor *x, double p,
                                          const midspan_tensor *out,
                                          const midspan_pdist_options *options);
+
+/* The distance from every row of a, of shape (..., N, M), to every row of b, of shape (..., K, M).
+ * The leading axes broadcast. `out` has any float type and shape (..., N, K). If b is null, it is
+ * the square matrix of midspan_pdist's results, with zeros on the diagonal. */
+MIDSPAN_API midspan_status midspan_cdist(const midspan_tensor *a, const midspan_tensor *b, double p,
+                                         const midspan_tensor *out,
+                                         const midspan_cdist_options *options);
+
+/* For each row of a, of shape (N, M), its k nearest rows of b, nearest first. `distances`, of any
+ * float type, and `indices`, of int64, have shape (N, k). If b is null, they are a's other rows. */
+MIDSPAN_API midspan_status midspan_nearest(const midspan_tensor *a, const midspan_tensor *b,
+                                           int64_t k, double p, const midspan_tensor *distances,
+                                           const midspan_tensor *indices,
+                                           const midspan_cdist_options *options);
+
+/* The pairs of a row i of a and a row j of b at a distance of at most `radius`, ordered by i, then
+ * j; if b is null, the pairs i < j of a. `i` and `j`, of int64, and `distances`, of any float type,
+ * are vectors of one length. *count becomes the number of pairs. If they do not fit, the call still
+ * succeeds, but the vectors hold nothing of use: call again with that much room. */
+MIDSPAN_API midspan_status midspan_within(const midspan_tensor *a, const midspan_tensor *b,
+                                          double radius, double p, const midspan_tensor *i,
+                                          const midspan_tensor *j, const midspan_tensor *distances,
+                                          int64_t *count, const midspan_cdist_options *options);
 
 /* The gradient of sum(grad * pdist(x, p)) with respect to x. `grad` is a float vector with an entry
  * for every pair; `out` has x's shape and any float type. The options may not name a range.
@@ -247,6 +297,23 @@ MIDSPAN_API midspan_status midspan_plan_pdist(midspan_plan **plan, const midspan
                                               double p, const midspan_tensor *out,
                                               const midspan_pdist_options *options);
 
+MIDSPAN_API midspan_status midspan_plan_cdist(midspan_plan **plan, const midspan_tensor *a,
+                                              const midspan_tensor *b, double p,
+                                              const midspan_tensor *out,
+                                              const midspan_cdist_options *options);
+
+MIDSPAN_API midspan_status midspan_plan_nearest(midspan_plan **plan, const midspan_tensor *a,
+                                                const midspan_tensor *b, int64_t k, double p,
+                                                const midspan_tensor *distances,
+                                                const midspan_tensor *indices,
+                                                const midspan_cdist_options *options);
+
+MIDSPAN_API midspan_status midspan_plan_within(midspan_plan **plan, const midspan_tensor *a,
+                                               const midspan_tensor *b, double radius, double p,
+                                               const midspan_tensor *i, const midspan_tensor *j,
+                                               const midspan_tensor *distances,
+                                               const midspan_cdist_options *options);
+
 MIDSPAN_API midspan_status midspan_plan_pdist_backward(midspan_plan **plan, const midspan_tensor *x,
                                                        double p, const midspan_tensor *grad,
                                                        const midspan_tensor *distances,
@@ -283,6 +350,19 @@ MIDSPAN_API size_t midspan_plan_workspace_size(const midspan_plan *plan);
 
 MIDSPAN_API midspan_status midspan_run_pdist(const midspan_plan *plan, const void *x, void *out,
                                              void *workspace, size_t workspace_size);
+
+/* In these three, `b` is null if the plan was made without it. */
+MIDSPAN_API midspan_status midspan_run_cdist(const midspan_plan *plan, const void *a, const void *b,
+                                             void *out, void *workspace, size_t workspace_size);
+
+MIDSPAN_API midspan_status midspan_run_nearest(const midspan_plan *plan, const void *a,
+                                               const void *b, void *distances, void *indices,
+                                               void *workspace, size_t workspace_size);
+
+MIDSPAN_API midspan_status midspan_run_within(const midspan_plan *plan, const void *a,
+                                              const void *b, void *i, void *j, void *distances,
+                                              int64_t *count, void *workspace,
+                                              size_t workspace_size);
 
 /* `distances` is null if the plan was made without them. */
 MIDSPAN_API midspan_status midspan_run_pdist_backward(const midspan_plan *plan, const void *x,

@@ -14,7 +14,7 @@ static const ms_traits TRAITS[] = {
     [MIDSPAN_UINT16] = {"uint16", 2, .kind = MS_KIND_UNSIGNED},
     [MIDSPAN_UINT32] = {"uint32", 4, .kind = MS_KIND_UNSIGNED},
     [MIDSPAN_UINT64] = {"uint64", 8, .kind = MS_KIND_UNSIGNED},
-    [MIDSPAN_BOOL] = {"bool", 1, .kind = MS_KIND_BOOL},
+    [MIDSPAN_BOOL] = {"bool", 1, MS_KIND_BOOL, 0, -1, 1},
     [MIDSPAN_TIME64] = {"time64", 8, .kind = MS_KIND_TIME},
 };
 

@@ -19,8 +19,9 @@ typedef struct ms_traits {
     const char *name; /* NumPy's */
     int size;
     ms_kind kind;
-    /* For floats: the bits of infinity, and log2 of where values start to round to zero (half the
-     * smallest subnormal) and to infinity (the midpoint above the largest finite value). */
+    /* For floats: the bits of infinity. For booleans too: log2 of where values start to round to
+     * zero (half the smallest subnormal) and to infinity (the midpoint above the largest finite
+     * value). */
     int64_t infinity;
     double log_zero;
     double log_infinity;

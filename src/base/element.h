@@ -98,9 +98,11 @@ MS_INLINE uint16_t ms_double_to_half(double value, int fraction) {
     return (uint16_t)(sign | (((uint64_t)(exponent + bias - 1) << fraction) + steps));
 }
 
-/* The exact value of an element of a float type. */
+/* The exact value of an element of a float type, or of a boolean. */
 MS_INLINE double ms_load_real(const void *from, midspan_dtype dtype, bool swapped) {
     switch (dtype) {
+    case MIDSPAN_BOOL:
+        return *(const char *)from != 0;
     case MIDSPAN_FLOAT16:
         return ms_float16_to_float((uint16_t)ms_load_bits(from, 2, swapped));
     case MIDSPAN_BFLOAT16:

@@ -6,6 +6,7 @@ typedef struct band {
     const ms_distance_run *run;
     ms_operands job;
     ms_square square;
+    bool finite;
     int worker;
     char *scratch;
     char *centred; /* or null */
@@ -19,22 +20,26 @@ static int64_t centred_bytes(const ms_distance_kernels *kernels) {
     return (int64_t)MS_LONGEST_CHUNK * kernels->panel_rows * kernels->real_size + MS_STAGGER_BYTES;
 }
 
-void ms_plan_blocks(ms_distance_plan *plan, bool gram) {
+void ms_plan_blocks(ms_distance_plan *plan) {
     ms_panel_plan *layout = &plan->panel;
     const ms_metric *metric = &plan->metric;
     const int64_t rows = layout->band_panels * plan->kernels->panel_rows;
     const int64_t totals =
         rows * layout->block_panels * plan->kernels->panel_rows * plan->kernels->real_size;
-    const bool folds = metric->term && !ms_term_is_max(metric->term) &&
-                       plan->pairs.a.columns > (int64_t)metric->chunk * (MS_CHUNKS_PER_FOLD + 1);
+    const bool folds = !metric->by_strips && !ms_term_is_max(metric->term) &&
+                       metric->columns > (int64_t)metric->chunk * (MS_CHUNKS_PER_FOLD + 1);
     int64_t *bytes = &plan->scratch_bytes;
     *bytes = 0;
     ms_reserve(bytes, totals);
     layout->folded = folds ? ms_reserve(bytes, totals) : 0;
-    layout->centred =
-        ms_reserve(bytes, gram ? (layout->band_panels + 1) * centred_bytes(plan->kernels) : 0);
+    layout->centred = ms_reserve(bytes, ms_may_use_gram(plan) ? (layout->band_panels + 1) *
+                                                                    centred_bytes(plan->kernels)
+                                                              : 0);
     layout->partners = ms_reserve(bytes, rows * (int64_t)sizeof(ms_partners));
     layout->handed = ms_reserve(bytes, rows * (int64_t)sizeof(ms_partners));
+    if (layout->streams)
+        layout->b =
+            ms_plan_packing(plan, bytes, layout->block_panels * plan->kernels->panel_rows, true);
 }
 
 /* Points `chunk` at a panel from `column` on. Centred, that is copy `slot`, made now if `fresh`. */
@@ -51,6 +56,14 @@ MS_INLINE void aim_chunk(const band *work, ms_columns *chunk, const ms_panel *pa
     *chunk = (ms_columns){copy, kernels->panel_rows};
 }
 
+MS_INLINE ms_panel j_panel(const band *work, midspan_range panels, int64_t j) {
+    const ms_distance_plan *plan = work->run->plan;
+    const bool streams = plan->panel.streams;
+    return ms_panel_at(plan->kernels, &plan->panel.b,
+                       streams ? work->scratch : work->run->workspace, streams ? panels.start : 0,
+                       j);
+}
+
 static void add_chunk(band *work, midspan_range panels, int64_t column, int64_t chunks) {
     const ms_distance_run *run = work->run;
     const ms_panel_plan *layout = &run->plan->panel;
@@ -61,14 +74,14 @@ static void add_chunk(band *work, midspan_range panels, int64_t column, int64_t 
     const bool folds =
         layout->folded && chunks > 0 && (square->last || chunks % MS_CHUNKS_PER_FOLD == 0);
     for (int64_t j = panels.start, aimed = -1, centred = 0; j < panels.stop; j++) {
-        square->j = ms_panel_at(run, &layout->b, j);
+        square->j = j_panel(work, panels, j);
         aim_chunk(work, &square->j_chunk, &square->j, column, 0, true);
         square->ragged = j < work->inner.start || j >= work->inner.stop;
         const int64_t end =
             run->pairs->upper ? ms_min(work->panels.stop, j + 1) : work->panels.stop;
         for (int64_t i = work->panels.start, n = 0; i < end; i++, n++) {
             if (i != aimed) {
-                square->i = ms_panel_at(run, &layout->a, aimed = i);
+                square->i = ms_panel_at(kernels, &layout->a, run->workspace, 0, aimed = i);
                 aim_chunk(work, &square->i_chunk, &square->i, column, n + 1, i >= centred);
                 square->partners = work->partners + n * side;
                 square->begin = ms_max(work->rows.start - i * side, 0);
@@ -96,20 +109,31 @@ static void hand_over(const band *work, midspan_range panels) {
         handed[r] = (ms_partners){ms_max(all[r].begin, panels.start * side),
                                   ms_min(all[r].end, panels.stop * side),
                                   (skipped + r) * pitch - panels.start * side};
-    work->run->sink->take(
-        work->run->sink,
-        &(ms_block){plan->kernels, work->worker, work->rows.start, rows, handed, work->scratch});
+    work->run->sink->take(work->run->sink,
+                          &(ms_block){plan->kernels, work->worker, work->rows.start, rows, handed,
+                                      work->scratch, pitch});
 }
 
 static void run_block(band *work, midspan_range panels, char *lent) {
     const ms_distance_plan *plan = work->run->plan;
-    const int64_t columns = work->job.a->columns;
-    const int64_t chunk = plan->metric.term ? plan->metric.chunk : columns;
+    const ms_metric *metric = &plan->metric;
+    const int64_t columns = metric->columns;
+    const int64_t chunk = metric->by_strips ? columns : metric->chunk;
     ms_square *square = &work->square;
+    bool finite = work->finite;
+    for (int64_t j = panels.start; plan->panel.streams && j < panels.stop; j++) {
+        const ms_panel panel = j_panel(work, panels, j);
+        finite &= ms_pack(plan->kernels, &work->job, square->gram, work->job.b, &panel);
+    }
+    square->term = square->gram        ? metric->gram_term
+                   : metric->by_strips ? MS_TERM_NONE
+                   : finite            ? metric->finite_term
+                                       : metric->term;
     square->pitch = (panels.stop - panels.start) * plan->kernels->panel_rows;
     square->results = lent;
-    if (columns == 0)
-        memset(work->scratch, 0, (size_t)plan->panel.centred);
+    for (int64_t at = 0; columns == 0 && at < plan->panel.centred; at += plan->kernels->real_size)
+        ms_store_real(work->scratch + at, metric->wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32,
+                      metric->of_no_columns);
     for (int64_t column = 0, chunks = 0; column < columns; column += chunk, chunks++) {
         if (ms_cancelled_at(work->job.cancel, chunks, 4))
             return;
@@ -138,8 +162,8 @@ static void list_partners(band *work) {
         (midspan_range){ms_ceil_div(ms_max(first->begin, last->begin), side), last->end / side};
 }
 
-void ms_run_blocks(const ms_distance_run *run, ms_term term, const ms_gram *gram,
-                   midspan_range rows, midspan_range panels, int worker) {
+void ms_run_blocks(const ms_distance_run *run, bool finite, const ms_gram *gram, midspan_range rows,
+                   midspan_range panels, int worker) {
     const ms_panel_plan *layout = &run->plan->panel;
     const ms_sink *sink = run->sink;
     const int64_t side = run->plan->kernels->panel_rows;
@@ -148,7 +172,7 @@ void ms_run_blocks(const ms_distance_run *run, ms_term term, const ms_gram *gram
     work.job = ms_operands_of(run, worker);
     work.square.job = &work.job;
     work.square.gram = gram;
-    work.square.term = term;
+    work.finite = finite;
     work.worker = worker;
     work.scratch = ms_scratch_of(run, worker);
     work.rows = rows;
@@ -163,15 +187,20 @@ void ms_run_blocks(const ms_distance_run *run, ms_term term, const ms_gram *gram
                          rows.stop % side == 0 && work.inner.start < work.inner.stop;
     for (int64_t i = rows.start; borrows && i < rows.stop; i++)
         work.partners[i - rows.start].place = sink->place(sink, i);
-    for (midspan_range block = {0, panels.start}; block.stop < panels.stop;) {
-        /* Subnormal values can make a span a hundred times slower than planned. */
-        if (block.stop > panels.start && ms_cancelled(work.job.cancel))
-            return;
-        block = (midspan_range){block.stop, ms_min(block.stop + layout->block_panels, panels.stop)};
-        const bool inside =
-            borrows && block.start >= work.inner.start && block.start < work.inner.stop;
-        if (borrows && block.start < work.inner.stop)
-            block.stop = ms_min(block.stop, inside ? work.inner.stop : work.inner.start);
-        run_block(&work, block, inside ? sink->lent : NULL);
+    const int64_t width = layout->block_panels;
+    const int64_t blocks = ms_ceil_div(panels.stop - panels.start, width);
+    const int64_t steps = sink->scattered ? ms_power_of_two_from(blocks) : blocks;
+    /* Subnormal values can make a span a hundred times slower than planned. */
+    for (int64_t step = 0; step < steps && !(step > 0 && ms_cancelled(work.job.cancel)); step++) {
+        const int64_t begin =
+            panels.start + (sink->scattered ? ms_scattered(step, steps) : step) * width;
+        const int64_t end = ms_min(begin + width, panels.stop);
+        const int64_t inner_begin = borrows ? ms_min(ms_max(work.inner.start, begin), end) : end;
+        const int64_t cuts[] = {begin, inner_begin, ms_clamp(work.inner.stop, inner_begin, end),
+                                end};
+        for (int part = 0; part < 3; part++)
+            if (cuts[part] < cuts[part + 1])
+                run_block(&work, (midspan_range){cuts[part], cuts[part + 1]},
+                          part == 1 ? sink->lent : NULL);
     }
 }

@@ -2,22 +2,26 @@
 #ifndef MS_DISTANCE_BLOCK_H
 #define MS_DISTANCE_BLOCK_H
 
-#include "distance/plan.h"
+#include "distance/packing.h"
 
-MS_INLINE ms_panel ms_panel_at(const ms_distance_run *run, const ms_packing *set, int64_t number) {
-    const ms_distance_kernels *kernels = run->plan->kernels;
-    const int64_t first_row = number * kernels->panel_rows;
-    return (ms_panel){run->workspace + set->values + number * set->pitch_bytes,
-                      number == set->panels - 1 ? set->last_step : kernels->panel_rows, first_row,
-                      run->workspace + set->norms +
-                          (set->norms ? first_row * kernels->real_size : 0)};
+/* For steps from 0 below a power of two: their bits reversed, which spreads them evenly. */
+MS_INLINE int64_t ms_scattered(int64_t step, int64_t steps) {
+    int64_t reversed = 0;
+    for (; steps > 1; steps /= 2, step /= 2)
+        reversed = 2 * reversed + step % 2;
+    return reversed;
+}
+
+MS_INLINE int64_t ms_power_of_two_from(int64_t count) {
+    return count < 2 ? count : (int64_t)2 << (63 - __builtin_clzll((uint64_t)count - 1));
 }
 
 /* Lays out a thread's scratch. */
-void ms_plan_blocks(ms_distance_plan *plan, bool gram);
+void ms_plan_blocks(ms_distance_plan *plan);
 
-/* Finds the wanted pairs of some rows i with some j panels, and hands them to the sink. */
-void ms_run_blocks(const ms_distance_run *run, ms_term term, const ms_gram *gram,
-                   midspan_range rows, midspan_range panels, int worker);
+/* Finds the wanted pairs of some rows i with some j panels, and hands them to the sink.
+ * `finite` is true if ms_pack() was for all that has been packed. */
+void ms_run_blocks(const ms_distance_run *run, bool finite, const ms_gram *gram, midspan_range rows,
+                   midspan_range panels, int worker);
 
 #endif

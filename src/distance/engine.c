@@ -12,16 +12,27 @@ enum {
     MOST_FEW_ROWS = 160,
     FEW_ROWS_COLUMNS = 3,
     /* Below these sizes the sample and the guard eat the gain; above, they take megabytes. */
-    LEAST_GRAM_ROWS = 384,
+    LEAST_GRAM_PAIRS = 384 * 383 / 2,
+    LEAST_GRAM_ROWS = 32,
     LEAST_GRAM_COLUMNS = 64,
     MOST_GRAM_ROWS = 1 << 19,
     MOST_GRAM_COLUMNS = 1 << 15,
+    /* Short rows are bound by their output, which an exchange would have to transpose. They gain
+     * only if the second set would leave most of a panel empty. */
+    MOST_EXCHANGED_SHORT_ROWS = 12,
 };
 
 const ms_distance_kernels *ms_distance_kernels_for(ms_isa isa, bool wide) {
     static const ms_distance_kernels *const tables[][MS_ISA_COUNT] = {
         MS_KERNELS_BY_ISA(ms_distance_float32), MS_KERNELS_BY_ISA(ms_distance_float64)};
     return tables[wide][isa];
+}
+
+ms_pairs ms_rectangle(ms_points a, ms_points b) {
+    const bool exchanged =
+        b.rows < a.rows && b.rows <= (a.columns > MS_SHORT_COLUMNS ? MS_MOST_STREAMING_ROWS
+                                                                   : MOST_EXCHANGED_SHORT_ROWS);
+    return (ms_pairs){exchanged ? b : a, exchanged ? a : b, false, exchanged, {0, a.rows * b.rows}};
 }
 
 static ms_distance_regime best_regime(const ms_distance_plan *plan, ms_isa isa) {
@@ -33,8 +44,9 @@ static ms_distance_regime best_regime(const ms_distance_plan *plan, ms_isa isa) 
         return MS_DISTANCE_FEW_ROWS;
     /* At p = 1 the gain needs a maximum in one instruction. */
     if ((plan->metric.gram_term == MS_TERM_PRODUCT || isa != MS_ISA_PORTABLE) &&
-        fewer >= LEAST_GRAM_ROWS && more <= MOST_GRAM_ROWS && columns >= LEAST_GRAM_COLUMNS &&
-        columns <= MOST_GRAM_COLUMNS)
+        fewer >= LEAST_GRAM_ROWS && ms_all_entries(&plan->pairs) >= LEAST_GRAM_PAIRS &&
+        (more <= MOST_GRAM_ROWS || fewer <= MS_MOST_STREAMING_ROWS) &&
+        columns >= LEAST_GRAM_COLUMNS && columns <= MOST_GRAM_COLUMNS)
         return MS_DISTANCE_GRAM;
     return MS_DISTANCE_PANELS;
 }
@@ -44,11 +56,13 @@ void ms_plan_distances(ms_distance_plan *plan, int threads, ms_isa isa, ms_dista
     plan->kernels = ms_distance_kernels_for(isa, plan->metric.wide);
     plan->regime = regime == MS_DISTANCE_AUTO ? best_regime(plan, isa) : regime;
     if (plan->pairs.a.columns == 0 ||
+        (plan->metric.preparation == MS_AS_BITS && plan->regime == MS_DISTANCE_FEW_ROWS) ||
         (!plan->metric.gram_term &&
          (plan->regime == MS_DISTANCE_GRAM || plan->regime == MS_DISTANCE_GRAM_ALWAYS)))
         plan->regime = MS_DISTANCE_PANELS;
     plan->threads = threads;
     plan->workspace_bytes = 0;
+    plan->work_ns = 0;
     if (plan->pairs.entries.start == plan->pairs.entries.stop) {
         plan->threads = 1;
         return;

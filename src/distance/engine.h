@@ -7,6 +7,19 @@
 
 const ms_distance_kernels *ms_distance_kernels_for(ms_isa isa, bool wide);
 
+/* What tests may force. */
+typedef struct ms_distance_tuning {
+    ms_isa isa;
+    ms_distance_regime regime;
+} ms_distance_tuning;
+
+MS_INLINE ms_distance_tuning ms_usual_distances(void) {
+    return (ms_distance_tuning){ms_isa_default(), MS_DISTANCE_AUTO};
+}
+
+/* All pairs of two sets, whichever way round is the faster. Their number must fit in 63 bits. */
+ms_pairs ms_rectangle(ms_points a, ms_points b);
+
 /* Given the plan's pairs and metric, sets the rest. Only tests choose a regime. */
 void ms_plan_distances(ms_distance_plan *plan, int threads, ms_isa isa, ms_distance_regime regime);
 

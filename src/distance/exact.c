@@ -47,7 +47,26 @@ static ms_extended sum_of_powers(const ms_operands *job, ms_extended p, int64_t 
     return sum;
 }
 
+/* Bray and Curtis's quotient of sums, or Canberra's sum of quotients. */
+static ms_extended quotient(const ms_operands *job, int64_t i, int64_t j) {
+    ms_extended total = ms_extend(0);
+    ms_extended divisor = ms_extend(job->metric->divisor_term ? 0 : 1);
+    for (int64_t column = 0; goes_on(job, column); column++) {
+        const ms_extended a = ms_extend(value_at(job->a, i, column));
+        const ms_extended b = ms_extend(value_at(job->b, j, column));
+        ms_extended term = size_of(difference(job, i, j, column));
+        if (job->metric->divisor_term)
+            divisor = ms_extended_add(divisor, size_of(ms_extended_add(a, b)));
+        else if (term.high != 0)
+            term = ms_extended_divide(term, ms_extended_add(size_of(a), size_of(b)));
+        total = ms_extended_add(total, term);
+    }
+    return ms_extended_divide(total, divisor);
+}
+
 static ms_extended distance(const ms_operands *job, int64_t i, int64_t j) {
+    if (job->metric->kind != MIDSPAN_MINKOWSKI)
+        return quotient(job, i, j);
     if (isinf(job->metric->p))
         return largest_difference(job, i, j);
     /* With no unit, exact sums stay exact, which decides ties in the rounding. */

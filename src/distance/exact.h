@@ -4,8 +4,8 @@
 
 #include "distance/metric.h"
 
-/* For p > 0 and a pair whose largest difference is finite and not 0. The result is already rounded
- * to the output type, as rounding it twice could cross into zero or infinity. */
+/* For a quotient; or for p > 0 and a pair whose largest difference is finite and not 0. The result
+ * is already rounded to the output type, as rounding it twice could cross into zero or infinity. */
 double ms_exact_distance(const ms_operands *job, int64_t i, int64_t j);
 
 /* Adds `weight` times the slope of the pair's distance along row i to a row of sums. For p > 0 and

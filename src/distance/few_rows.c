@@ -1,7 +1,6 @@
 /* The regime for few, long rows: threads share out the columns, and their sums are then added. */
 #include <string.h>
 
-#include "distance/exact.h"
 #include "distance/plan.h"
 
 enum {
@@ -38,12 +37,15 @@ void ms_plan_few_rows(ms_distance_plan *plan) {
                ms_ceil_div(chunks, most_groups));
     layout->group_columns = group_chunks * layout->chunk;
     layout->groups = ms_ceil_div(chunks, group_chunks);
-    plan->threads = ms_useful_threads(plan->threads, column_ns * (double)columns);
+    plan->work_ns = column_ns * (double)columns;
+    plan->threads = ms_useful_threads(plan->threads, plan->work_ns);
 
     int64_t *bytes = &plan->workspace_bytes;
     const int64_t padded = ms_round_up(pairs, kernels->lanes);
     layout->partials = ms_reserve(bytes, layout->groups * layout->group_bytes);
     layout->partners = ms_reserve(bytes, plan->pairs.a.rows * (int64_t)sizeof(ms_partners));
+    layout->forms =
+        ms_reserve(bytes, ms_has_forms(&plan->metric) * rows * (int64_t)sizeof(ms_form));
     layout->wanted = ms_reserve(bytes, padded);
     layout->totals = ms_reserve(bytes, padded * kernels->real_size);
     layout->largest = ms_reserve(bytes, padded * kernels->real_size);
@@ -57,6 +59,7 @@ void ms_plan_few_rows(ms_distance_plan *plan) {
 typedef struct few_rows_run {
     const ms_distance_run *run;
     ms_pass pass;
+    ms_form *forms; /* or null */
 } few_rows_run;
 
 static ms_partial *group_partials(const ms_distance_run *run, int64_t group) {
@@ -83,55 +86,88 @@ static void set_real(const ms_distance_plan *plan, void *array, int64_t index, d
         ((float *)array)[index] = (float)value;
 }
 
-/* Totals a term, if there is one, and finishes the pairs that it can. True if any is left. */
-static bool run_stage(few_rows_run *shared, ms_stage stage, ms_term term, void *totals) {
+/* False if cancelled. */
+static bool find_totals(few_rows_run *shared, ms_term term, void *totals) {
     const ms_distance_run *run = shared->run;
     const ms_distance_plan *plan = run->plan;
     const int64_t pairs = shared->pass.pairs;
     shared->pass.term = term;
-    if (term && !ms_parallel(run->team, plan->few.groups, group_task, shared))
+    if (!ms_parallel(run->team, plan->few.groups, group_task, shared))
         return false;
     ms_partial *sums = group_partials(run, 0);
-    for (int64_t group = 1; term && group < plan->few.groups; group++) {
+    for (int64_t group = 1; group < plan->few.groups; group++) {
         const ms_partial *partials = group_partials(run, group);
         for (int64_t pair = 0; pair < pairs; pair++)
             ms_partial_add(&sums[pair], term, partials[pair].sum);
     }
-    for (int64_t pair = 0; term && pair < ms_round_up(pairs, plan->kernels->lanes); pair++)
+    for (int64_t pair = 0; pair < ms_round_up(pairs, plan->kernels->lanes); pair++)
         set_real(plan, totals, pair, pair < pairs ? sums[pair].sum : 0);
-    return plan->kernels->finish_pairs(&plan->metric, &shared->pass, stage);
+    return true;
+}
+
+/* Totals a term, if there is one, and finishes the pairs that it can. True if any is left. */
+static bool run_stage(few_rows_run *shared, ms_stage stage, ms_term term, void *totals) {
+    const ms_distance_plan *plan = shared->run->plan;
+    return (!term || find_totals(shared, term, totals)) &&
+           plan->kernels->finish_pairs(&plan->metric, &shared->pass, stage);
+}
+
+static void form_task(void *context, int64_t row, int worker) {
+    const few_rows_run *shared = context;
+    const ms_operands job = ms_operands_of(shared->run, worker);
+    const bool of_a = row < job.a->rows;
+    shared->run->plan->kernels->find_form(&job, of_a ? job.a : job.b,
+                                          of_a ? row : row - job.a->rows, &shared->forms[row]);
+}
+
+static void settle_task(void *context, int64_t i, int worker) {
+    const few_rows_run *shared = context;
+    const ms_distance_plan *plan = shared->run->plan;
+    const ms_operands job = ms_operands_of(shared->run, worker);
+    const ms_partners row = shared->pass.partners[i];
+    const ms_form *forms = shared->forms;
+    for (int64_t j = row.begin; j < row.end; j++)
+        if (shared->pass.wanted[row.place + j] && !ms_cancelled(job.cancel))
+            set_real(plan, shared->pass.results, row.place + j,
+                     plan->kernels->settle_pair(
+                         &job, i, j, forms ? &forms[i] : NULL,
+                         forms ? &forms[j + (job.b == job.a ? 0 : job.a->rows)] : NULL));
 }
 
 void ms_run_few_rows(const ms_distance_run *run) {
     const ms_distance_plan *plan = run->plan;
     const ms_few_rows_plan *layout = &plan->few;
     const ms_metric *metric = &plan->metric;
-    const midspan_range entries = run->pairs->entries;
-    const int64_t rows = run->pairs->a.rows;
+    const ms_pairs *pairs = run->pairs;
+    const int64_t rows = pairs->a.rows;
     char *base = run->workspace;
     ms_partners *partners = (ms_partners *)(base + layout->partners);
+    ms_form *forms = ms_has_forms(metric) ? (ms_form *)(base + layout->forms) : NULL;
     few_rows_run shared = {run,
-                           {MS_TERM_NONE, layout->chunk, layout->pitch_bytes, partners,
-                            ms_all_entries(run->pairs), (bool *)(base + layout->wanted),
-                            base + layout->totals, base + layout->largest, base + layout->results}};
+                           {MS_TERM_NONE, layout->chunk, layout->pitch_bytes, partners, forms,
+                            ms_all_entries(pairs), (bool *)(base + layout->wanted),
+                            base + layout->totals, base + layout->largest, base + layout->results},
+                           forms};
     const ms_pass *pass = &shared.pass;
     for (int64_t i = 0; i < rows; i++)
-        partners[i] = ms_all_partners(run->pairs, i);
+        partners[i] = ms_all_partners(pairs, i);
     memset(pass->wanted, false, (size_t)ms_round_up(pass->pairs, plan->kernels->lanes));
-    memset(pass->wanted + entries.start, true, (size_t)(entries.stop - entries.start));
+    memset(pass->wanted + pairs->entries.start, true,
+           (size_t)(pairs->entries.stop - pairs->entries.start));
+    if (forms)
+        ms_parallel(run->team, rows + (pairs->upper ? 0 : pairs->b.rows), form_task, &shared);
+    if (metric->divisor_term)
+        find_totals(&shared, metric->divisor_term, pass->largest);
 
     /* Nearly always the first stage settles every pair. */
-    const bool any_left =
-        (!metric->term || run_stage(&shared, MS_STAGE_PLAIN, metric->term, pass->totals)) &&
-        run_stage(&shared, MS_STAGE_LARGEST, metric->largest_term, pass->largest) &&
-        run_stage(&shared, MS_STAGE_SCALED, metric->scaled_term, pass->totals);
-    const ms_operands job = ms_operands_of(run, 0);
-    for (int64_t i = 0; i < rows; i++) {
-        const ms_partners row = partners[i] = ms_wanted_partners(run->pairs, i);
-        for (int64_t j = row.begin; any_left && j < row.end; j++)
-            if (pass->wanted[row.place + j])
-                set_real(plan, pass->results, row.place + j, ms_exact_distance(&job, i, j));
-    }
+    if ((!metric->term || run_stage(&shared, MS_STAGE_PLAIN, metric->term, pass->totals)) &&
+        (!metric->largest_term ||
+         (run_stage(&shared, MS_STAGE_LARGEST, metric->largest_term, pass->largest) &&
+          run_stage(&shared, MS_STAGE_SCALED, metric->scaled_term, pass->totals))))
+        ms_parallel(run->team, rows, settle_task, &shared);
+    for (int64_t i = 0; i < rows; i++)
+        partners[i] = ms_wanted_partners(pairs, i);
     if (!run->team->cancelled)
-        run->sink->take(run->sink, &(ms_block){plan->kernels, 0, 0, rows, partners, pass->results});
+        run->sink->take(run->sink, &(ms_block){plan->kernels, 0, 0, rows, partners, pass->results,
+                                               pairs->upper ? 0 : pairs->b.rows});
 }

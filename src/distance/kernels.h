@@ -20,7 +20,8 @@ typedef struct ms_panel {
     void *values;
     int64_t step; /* values from one column to the next */
     int64_t first_row;
-    void *norms; /* one for each row, in the Gram form */
+    void *norms;    /* one for each row, in the Gram form; or its number of bits */
+    ms_form *forms; /* likewise, if the metric has them */
 } ms_panel;
 
 typedef struct ms_columns {
@@ -39,7 +40,7 @@ typedef struct ms_gram {
 /* The rows that are sampled for the centre, and for whether the Gram form would hold. */
 enum { MS_GRAM_SAMPLE_ROWS = 24 };
 
-/* A panel of `a` against one of `b`, over one chunk of columns; with no plain term, over all. */
+/* A panel of `a` against one of `b`, over one chunk of columns; by strips, over all. */
 typedef struct ms_square {
     const ms_operands *job;
     const ms_gram *gram; /* null for the direct form */
@@ -89,10 +90,11 @@ typedef struct ms_pass {
     int64_t chunk;               /* columns; at most the metric's chunk for each lane */
     int64_t pitch_bytes;         /* between the rows of a copied chunk */
     const ms_partners *partners; /* for each row of `a` */
+    const ms_form *forms;        /* of the rows of `a`, then of `b` unless that is `a` */
     int64_t pairs;
     bool *wanted; /* the other pairs get no particular result */
     void *totals;
-    void *largest;
+    void *largest; /* or the divisors */
     void *results;
 } ms_pass;
 
@@ -104,12 +106,12 @@ typedef struct ms_distance_kernels {
     int panel_rows;
 
     /* Packs one panel, padding it with zero rows. */
-    void (*pack)(const ms_points *x, const ms_panel *panel, ms_cancel cancel);
+    void (*pack)(const ms_operands *job, const ms_points *x, const ms_panel *panel);
     /* Turns -0 into +0, in whole vectors, and tells whether all values are finite. */
     bool (*survey)(void *values, int64_t count);
     /* Sets the centre from panels of sample rows. False if the guard fails too often among them. */
     bool (*gram_prepare)(const ms_operands *job, const ms_panel *sample, ms_gram *gram);
-    void (*gram_norms)(const ms_operands *job, const ms_gram *gram, const ms_panel *panel);
+    void (*find_norms)(const ms_operands *job, const ms_gram *gram, const ms_panel *panel);
     /* Copies the square's columns of a chunk about the centre. `to` has room for one more. */
     void (*centre)(const ms_square *square, int64_t column, ms_columns chunk, void *to);
     void (*add_square)(const ms_square *square);
@@ -121,6 +123,18 @@ typedef struct ms_distance_kernels {
                         ms_partial *partials, void *scratch);
     /* Writes the wanted pairs' results, and clears `wanted` for the final ones. True if not all. */
     bool (*finish_pairs)(const ms_metric *metric, const ms_pass *pass, ms_stage stage);
+
+    void (*find_form)(const ms_operands *job, const ms_points *x, int64_t row, ms_form *form);
+    /* The last resort, for a pair that no stage could finish. */
+    double (*settle_pair)(const ms_operands *job, int64_t i, int64_t j, const ms_form *i_form,
+                          const ms_form *j_form);
+
+    /* Lists the places of the values that are not above a bound, or `each` above its own. Both
+     * arrays are read to the end of a vector. */
+    int (*find_at_most)(const void *values, int count, const void *bounds, bool each,
+                        uint16_t *found);
+    void (*transpose)(char *to, int64_t to_bytes, const void *values, int64_t pitch, int64_t rows,
+                      int64_t columns);
 
     /* Convert `count` values: of x, `stride` bytes apart; and to elements from number `first`. */
     void (*load)(void *to, const ms_points *x, const char *from, int64_t stride, int64_t count);

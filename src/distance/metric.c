@@ -7,6 +7,12 @@
 
 /* A sum of k terms is off by up to k roundings, and the root multiplies that by 1 / p. */
 enum { SHORT_CHUNK = 32 };
+/* With no root to halve the error, or with two sums in a quotient, chunks are half as long. */
+enum { HALF_CHUNK = MS_LONGEST_CHUNK / 2 };
+/* Bits are counted in bytes, which hold 31 words' worth. */
+enum { WORDS_CHUNK = 31 };
+
+static const double LOG_MARGIN = 0x1p-10; /* far more than a total's error */
 
 /* Timed on Zen 3: a term by multiplies, by a square root, and by a logarithm. */
 static const double PLAIN_NS = 0.3, SQRT_NS = 1.6, POWER_NS = 4;
@@ -42,14 +48,13 @@ static bool power_fits(double p, int64_t columns, bool wide) {
 
 static void set_safe_range(ms_metric *metric, const ms_points *x) {
     const double p = metric->p;
-    const double margin = 0x1p-10; /* in log2; far more than a total's error */
     const double power = metric->squared || isinf(p) ? 1 : p;
     metric->safe_high =
-        fmin(metric->wide ? DBL_MAX : FLT_MAX, exp2((metric->log_infinity - margin) * power));
+        fmin(metric->wide ? DBL_MAX : FLT_MAX, exp2((metric->log_infinity - LOG_MARGIN) * power));
     /* No distance is below the input's smallest subnormal, and no float16 difference squares to
      * less than float32 holds, so for many calls zero needs no second look. */
     const double log_smallest = (ms_traits_of(x->dtype)->log_zero + 1) * (isinf(p) ? 1 : p);
-    const double log_rounds_away = (metric->log_zero + margin) * power;
+    const double log_rounds_away = (metric->log_zero + LOG_MARGIN) * power;
     if (log_smallest < log_rounds_away)
         metric->safe_low = fmax(exp2(log_rounds_away), metric->wide ? DBL_TRUE_MIN : FLT_TRUE_MIN);
     /* Each term that underflows loses less than a subnormal step. */
@@ -58,17 +63,19 @@ static void set_safe_range(ms_metric *metric, const ms_points *x) {
             fmax(metric->safe_low, (double)x->columns * (metric->wide ? DBL_MIN : FLT_MIN));
 }
 
-static void set_gram_form(ms_metric *metric, int64_t columns) {
+/* `spent` roundings of the budget are taken already. */
+static void set_gram_form(ms_metric *metric, double spent) {
     enum { NORM_AND_CENTRE_ROUNDINGS = 16 };
     const double least_guard = 0.125; /* keeps float64 far inside its bound at no cost */
     const int64_t roundings =
-        ms_min(columns, MS_LONGEST_CHUNK) + NORM_AND_CENTRE_ROUNDINGS +
-        ms_min(ms_ceil_div(columns, MS_LONGEST_CHUNK), MS_CHUNKS_PER_FOLD + 1);
+        ms_min(metric->columns, metric->chunk) + NORM_AND_CENTRE_ROUNDINGS +
+        ms_min(ms_ceil_div(metric->columns, metric->chunk), MS_CHUNKS_PER_FOLD + 1);
     /* The root halves the error. */
     const double guard =
-        (double)roundings / (metric->squared ? 1 : 2) / rounding_budget(metric->wide);
-    metric->gram_term = metric->p == 2 ? MS_TERM_PRODUCT : MS_TERM_LARGER;
-    metric->guard = metric->p == 2 ? fmax(guard, least_guard) : 1;
+        (double)roundings / (metric->squared ? 1 : 2) / (rounding_budget(metric->wide) - spent);
+    metric->gram_term = metric->term == MS_TERM_POWER_2 ? MS_TERM_PRODUCT : MS_TERM_LARGER;
+    metric->guard = metric->term == MS_TERM_POWER_2 ? fmax(guard, least_guard) : 1;
+    metric->gram_low = metric->safe_low;
 }
 
 /* A slope magnifies the distance's rounding p times, and the root of a small p its own. */
@@ -85,47 +92,123 @@ static void set_slope(ms_metric *metric) {
     metric->exact_slope = p > largest_wide_p && !isinf(p);
 }
 
-ms_metric ms_minkowski(double p, bool squared, bool propagate_nan, const ms_points *x,
-                       midspan_dtype out_dtype) {
+static void set_minkowski(ms_metric *metric, const ms_points *x) {
     /* Past these bounds every term is already 0 or 1, and a root is 1 or overflows. */
     const double least_exponent = 0x1p-80, largest_exponent = 0x1p80, largest_root = 0x1p14;
-    const ms_term term = term_for(p, propagate_nan);
+    const double p = metric->p;
+    const ms_term term = metric->term = term_for(p, metric->propagate_nan);
+    metric->chunk = p > 0 && p < 1 ? SHORT_CHUNK : metric->squared ? HALF_CHUNK : MS_LONGEST_CHUNK;
+    metric->vector_ns = !term ? POWER_NS : term == MS_TERM_SQRT ? SQRT_NS : PLAIN_NS;
+    metric->finite_term = p == 0 ? MS_TERM_UNEQUAL_BITS : isinf(p) ? MS_TERM_MAX : term;
+    metric->largest_term = isinf(p) ? term : MS_TERM_MAX_NAN;
+    metric->scaled_term = isinf(p) ? MS_TERM_NONE
+                          : p == 2 ? MS_TERM_SCALED_SQUARE
+                                   : MS_TERM_SCALED_POWER;
+    metric->exponent = p < least_exponent     ? least_exponent
+                       : p > largest_exponent ? largest_exponent
+                                              : p;
+    metric->root = p < 1 / largest_root ? largest_root : 1 / p;
+    if (!term) {
+        metric->wide = metric->wide || !power_fits(p, x->columns, false);
+        metric->beyond_float64 = x->dtype == MIDSPAN_FLOAT64 && !power_fits(p, x->columns, true);
+    } else if (p > 0) {
+        set_safe_range(metric, x);
+    }
+    metric->log_negligible = -(metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG) - bit_length(x->columns);
+    if (p == 2 || (p == 1 && !metric->wide))
+        set_gram_form(metric, 0);
+    set_slope(metric);
+}
+
+/* The distance is the squared one between unit rows. Rounding those once moves a distance c by
+ * up to sqrt(8 / c) roundings, so a small one is found again from the stored values. In float64
+ * that error is within the bound's absolute part. */
+static void set_angle(ms_metric *metric, const ms_points *x) {
+    (void)x;
+    const double gram_share = 20; /* roundings; leaves the guard passing rows at right angles */
+    const double direct_share = rounding_budget(false) - (HALF_CHUNK + MS_CHUNKS_PER_FOLD + 4);
+    const double nearly_2 = 1.9999;
+    metric->squared = true;
+    metric->safe_low = metric->wide ? 0 : 8 / (direct_share * direct_share);
+    metric->safe_high = metric->wide ? 2 : nearly_2;
+    set_gram_form(metric, gram_share);
+    metric->gram_low = metric->wide ? 0 : 8 / (gram_share * gram_share);
+}
+
+static void set_count(ms_metric *metric, const ms_points *x) {
+    metric->divisor = metric->of_union ? 0 : (double)x->columns;
+    if (metric->of_union || x->dtype == MIDSPAN_BOOL) {
+        metric->preparation = MS_AS_BITS;
+        metric->columns = ms_ceil_div(x->columns, metric->wide ? 64 : 32);
+        metric->chunk = WORDS_CHUNK;
+        metric->term = metric->finite_term = MS_TERM_BITS;
+    } else {
+        metric->finite_term = MS_TERM_UNEQUAL_BITS;
+    }
+}
+
+/* Sums of sizes and their quotients lose nothing to underflow, so only the result has a range. */
+static void set_quotient(ms_metric *metric, const ms_points *x) {
+    (void)x;
+    metric->safe_low =
+        fmax(exp2(metric->log_zero + LOG_MARGIN), metric->wide ? DBL_TRUE_MIN : FLT_TRUE_MIN);
+    metric->safe_high =
+        fmin(exp2(metric->log_infinity - LOG_MARGIN), metric->wide ? DBL_MAX : FLT_MAX);
+    metric->vector_ns = SQRT_NS;
+    /* A share that is not 0 is at least a rounding. */
+    if (!metric->divisor_term &&
+        metric->log_zero < -(metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG) - 2)
+        metric->safe_low = 0;
+}
+
+static const struct {
+    void (*complete)(ms_metric *metric, const ms_points *x);
+    double of_no_columns;
+    ms_preparation preparation;
+    ms_term term;
+    ms_term divisor_term;
+    int chunk;
+} METRICS[MS_METRICS] = {
+    [MIDSPAN_MINKOWSKI] = {set_minkowski, 0, MS_AS_STORED, MS_TERM_NONE, MS_TERM_NONE, 0},
+    [MIDSPAN_COSINE] = {set_angle, NAN, MS_UNIT, MS_TERM_POWER_2, MS_TERM_NONE, HALF_CHUNK},
+    [MIDSPAN_CORRELATION] = {set_angle, NAN, MS_CENTRED_UNIT, MS_TERM_POWER_2, MS_TERM_NONE,
+                             HALF_CHUNK},
+    [MIDSPAN_HAMMING] = {set_count, NAN, MS_AS_STORED, MS_TERM_UNEQUAL, MS_TERM_NONE,
+                         MS_LONGEST_CHUNK},
+    [MIDSPAN_JACCARD] = {set_count, 0, MS_AS_BITS, MS_TERM_BITS, MS_TERM_NONE, WORDS_CHUNK},
+    [MIDSPAN_BRAYCURTIS] = {set_quotient, NAN, MS_AS_STORED, MS_TERM_POWER_1, MS_TERM_SUM,
+                            HALF_CHUNK},
+    [MIDSPAN_CANBERRA] = {set_quotient, 0, MS_AS_STORED, MS_TERM_SHARE, MS_TERM_NONE,
+                          MS_LONGEST_CHUNK},
+};
+
+ms_metric ms_choose_metric(ms_norm norm, const ms_pairs *pairs, midspan_dtype out_dtype) {
+    /* The set whose type has the finer steps decides. */
+    const ms_points *x =
+        ms_traits_of(pairs->a.dtype)->log_zero < ms_traits_of(pairs->b.dtype)->log_zero ? &pairs->a
+                                                                                        : &pairs->b;
     ms_metric metric = {
-        .p = p,
-        .squared = squared,
-        .propagate_nan = propagate_nan,
+        .kind = norm.metric,
+        .preparation = METRICS[norm.metric].preparation,
+        .columns = x->columns,
+        .of_no_columns = METRICS[norm.metric].of_no_columns,
+        .of_union = METRICS[norm.metric].preparation == MS_AS_BITS,
+        .divisor_term = METRICS[norm.metric].divisor_term,
+        .p = norm.p,
+        .squared = norm.squared,
+        .propagate_nan = norm.propagate_nan,
         /* A float64 result must not overflow where float32 would. */
         .wide = x->dtype == MIDSPAN_FLOAT64 || out_dtype == MIDSPAN_FLOAT64,
-        .chunk = p > 0 && p < 1 ? SHORT_CHUNK : MS_LONGEST_CHUNK,
+        .chunk = METRICS[norm.metric].chunk,
         .out_dtype = out_dtype,
-        .vector_ns = !term                  ? POWER_NS
-                     : term == MS_TERM_SQRT ? SQRT_NS
-                                            : PLAIN_NS,
-        .term = term,
-        .finite_term = p == 0     ? MS_TERM_UNEQUAL_BITS
-                       : isinf(p) ? MS_TERM_MAX
-                                  : term,
+        .vector_ns = PLAIN_NS,
+        .term = METRICS[norm.metric].term,
+        .finite_term = METRICS[norm.metric].term,
         .safe_high = INFINITY,
-        .largest_term = isinf(p) ? term : MS_TERM_MAX_NAN,
-        .scaled_term = isinf(p) ? MS_TERM_NONE
-                       : p == 2 ? MS_TERM_SCALED_SQUARE
-                                : MS_TERM_SCALED_POWER,
-        .exponent = p < least_exponent     ? least_exponent
-                    : p > largest_exponent ? largest_exponent
-                                           : p,
-        .root = p < 1 / largest_root ? largest_root : 1 / p,
         .log_zero = ms_traits_of(out_dtype)->log_zero,
         .log_infinity = ms_traits_of(out_dtype)->log_infinity,
     };
-    if (!term) {
-        metric.wide = metric.wide || !power_fits(p, x->columns, false);
-        metric.beyond_float64 = x->dtype == MIDSPAN_FLOAT64 && !power_fits(p, x->columns, true);
-    } else if (p > 0) {
-        set_safe_range(&metric, x);
-    }
-    metric.log_negligible = -(metric.wide ? DBL_MANT_DIG : FLT_MANT_DIG) - bit_length(x->columns);
-    if (p == 2 || (p == 1 && !metric.wide))
-        set_gram_form(&metric, x->columns);
-    set_slope(&metric);
+    METRICS[norm.metric].complete(&metric, x);
+    metric.by_strips = !metric.term || metric.divisor_term;
     return metric;
 }

@@ -23,6 +23,9 @@ typedef enum ms_term {
     MS_TERM_MAX,          /* keeps the largest d that is not NaN */
     MS_TERM_MAX_NAN,      /* keeps the largest d, or NaN */
     MS_TERM_SQRT,
+    MS_TERM_BITS,          /* the number of bits in which the words a and b differ */
+    MS_TERM_SHARE,         /* d / (|a| + |b|), or 0 */
+    MS_TERM_SUM,           /* |a + b| */
     MS_TERM_PRODUCT,       /* a * b, for the Gram form */
     MS_TERM_LARGER,        /* max(a, b) in fixed point, for its counterpart at p = 1 */
     MS_TERM_SCALED_SQUARE, /* d^2 in a unit near the pair's largest d */
@@ -41,7 +44,41 @@ typedef enum ms_slope {
 /* A chunk's terms are added plainly; so are this many chunks, and then their rounding is kept. */
 enum { MS_LONGEST_CHUNK = 128, MS_CHUNKS_PER_FOLD = 16 };
 
+enum { MS_METRICS = MIDSPAN_CANBERRA + 1 };
+
+/* What the caller asked for. */
+typedef struct ms_norm {
+    midspan_metric metric;
+    double p;
+    bool squared;
+    bool propagate_nan;
+} ms_norm;
+
+/* What becomes of a row before its terms are taken. */
+typedef enum ms_preparation {
+    MS_AS_STORED,
+    MS_AS_BITS,      /* a bit for each column that is not 0, in words of the working precision */
+    MS_UNIT,         /* scaled to a squared length of 1/2 */
+    MS_CENTRED_UNIT, /* the same, about its mean */
+} ms_preparation;
+
+/* For those last two, a value x becomes (x * scale - mean - rest) * factor. */
+typedef struct ms_form {
+    double scale;
+    double mean;
+    double rest;
+    double factor;
+} ms_form;
+
 typedef struct ms_metric {
+    midspan_metric kind;
+    ms_preparation preparation;
+    int64_t columns;      /* once prepared */
+    double of_no_columns; /* the distance */
+    double divisor;       /* of a count, or 0 */
+    bool of_union;        /* a count of bits is divided by those that either row has */
+    ms_term divisor_term; /* none, or the total is divided by the total of this */
+    bool by_strips;       /* no register tile has its terms */
     double p;
     bool squared;
     bool propagate_nan;
@@ -53,12 +90,14 @@ typedef struct ms_metric {
     ms_term term;        /* none if there is no plain sum */
     ms_term finite_term; /* gives the same result faster if every value is finite */
     ms_term gram_term;   /* none, or a form with fewer operations that rests on a guard: */
-    double guard;        /* its total holds from this share of the sum of its rows' norms */
+    double guard;        /* its total holds from this share of the sum of its rows' norms, */
+    double gram_low;     /* and from this size */
 
     /* A plain total outside these may have underflowed or overflowed, in the sum or the output. */
     double safe_low;
     double safe_high;
-    /* Such a pair is done again: its largest difference, then terms in that unit, if any. */
+    /* Such a pair is done again: its largest difference, then terms in that unit, if any. With
+     * neither, it goes to the last resort at once. */
     ms_term largest_term;
     ms_term scaled_term;
     double exponent; /* of a scaled term, and of its root */
@@ -90,6 +129,10 @@ MS_INLINE bool ms_term_is_gram(ms_term term) {
     return term == MS_TERM_PRODUCT || term == MS_TERM_LARGER;
 }
 
+MS_INLINE bool ms_has_forms(const ms_metric *metric) {
+    return metric->preparation == MS_UNIT || metric->preparation == MS_CENTRED_UNIT;
+}
+
 /* The exponent of a term that is a whole power, or 0. */
 MS_INLINE int ms_whole_power(ms_term term) {
     return term <= MS_TERM_POWER_8 ? (int)term : 0;
@@ -101,13 +144,13 @@ MS_INLINE bool ms_is_working(const ms_metric *metric, ms_vector out) {
                         : out.dtype == MIDSPAN_FLOAT32 && out.stride == sizeof(float);
 }
 
-ms_metric ms_minkowski(double p, bool squared, bool propagate_nan, const ms_points *x,
-                       midspan_dtype out_dtype);
+ms_metric ms_choose_metric(ms_norm norm, const ms_pairs *pairs, midspan_dtype out_dtype);
 
 /* The same norm, with its root, for another type of output. */
-MS_INLINE ms_metric ms_unsquared(const ms_metric *metric, const ms_points *x,
+MS_INLINE ms_metric ms_unsquared(const ms_metric *metric, const ms_pairs *pairs,
                                  midspan_dtype out_dtype) {
-    return ms_minkowski(metric->p, false, metric->propagate_nan, x, out_dtype);
+    return ms_choose_metric((ms_norm){metric->kind, metric->p, false, metric->propagate_nan}, pairs,
+                            out_dtype);
 }
 
 #endif

@@ -36,6 +36,7 @@ typedef struct ms_pairs {
     ms_points a;
     ms_points b;
     bool upper;            /* b is a, and only i < j are pairs */
+    bool exchanged;        /* the caller's first set is b */
     midspan_range entries; /* those that are wanted */
 } ms_pairs;
 
@@ -73,7 +74,7 @@ MS_INLINE int64_t ms_row_of_entry(int64_t rows, int64_t entry) {
 }
 
 MS_INLINE ms_pairs ms_triangle(ms_points x) {
-    return (ms_pairs){x, x, true, {0, ms_pair_count(x.rows)}};
+    return (ms_pairs){x, x, true, false, {0, ms_pair_count(x.rows)}};
 }
 
 MS_INLINE int64_t ms_all_entries(const ms_pairs *pairs) {

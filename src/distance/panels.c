@@ -6,26 +6,22 @@
 enum {
     PACK_TASK_VALUES = 1 << 15,
     TASKS_PER_THREAD = 8,
-    MOST_PADDING_BYTES = 4 << 20,
     LONGEST_TASK_NS = 20 * 1000 * 1000,
     PAIR_COLUMNS = 16, /* the root and the store of a pair cost about as much as these terms */
-    /* Rows up to this long are bound by their output, so a block's totals should stay in the
-     * first-level cache. */
-    SHORT_COLUMNS = 32,
+    /* With short rows, a block's totals should stay in the first-level cache. */
     SHORT_BLOCK_BYTES = 24 << 10,
     /* Longer ones want a chunk of a j panel used by many i panels while it is there. A column of a
      * band and of a block's j panels has these bytes: chunks and totals fill half of a 512 KiB L2.
      */
     BAND_COLUMN_BYTES = 768,
     BLOCK_COLUMN_BYTES = 1152,
-    CROWDED_BYTES = 1024, /* panels a multiple of this apart share their cache sets */
+    /* Packed as they are met, a block's j panels should stay there too, and one must fit in a
+     * thread's share of the workspace. */
+    STREAMED_BYTES = 160 << 10,
+    LARGEST_STREAMED_PANEL = 1 << 20,
 };
 
 static const double PACK_NS = 0.2; /* for a value, on Zen 3 */
-
-static bool may_use_gram(const ms_distance_plan *plan) {
-    return plan->regime == MS_DISTANCE_GRAM || plan->regime == MS_DISTANCE_GRAM_ALWAYS;
-}
 
 static void choose_blocks(ms_distance_plan *plan, double pair_ns) {
     ms_panel_plan *layout = &plan->panel;
@@ -33,18 +29,22 @@ static void choose_blocks(ms_distance_plan *plan, double pair_ns) {
     const int64_t side_bytes = side * plan->kernels->real_size;
     const midspan_range rows = ms_wanted_rows(&plan->pairs);
     const int64_t i_panels = ms_ceil_div(rows.stop, side) - rows.start / side;
-    const bool short_rows = plan->pairs.a.columns <= SHORT_COLUMNS || !plan->metric.term;
-    int64_t band = short_rows ? 1 : ms_clamp(BAND_COLUMN_BYTES / side_bytes, 1, i_panels);
+    const bool short_rows = plan->metric.columns <= MS_SHORT_COLUMNS || plan->metric.by_strips;
+    int64_t band =
+        short_rows && !layout->streams ? 1 : ms_clamp(BAND_COLUMN_BYTES / side_bytes, 1, i_panels);
     int64_t width =
         ms_clamp((short_rows ? SHORT_BLOCK_BYTES / side : BLOCK_COLUMN_BYTES) / side_bytes, 1,
-                 layout->b.panels);
+                 layout->j_panels);
+    if (layout->streams)
+        width = ms_clamp(STREAMED_BYTES / layout->a.pitch_bytes, 1,
+                         short_rows ? ms_ceil_div(width, band) : width);
 
-    const int64_t squares = i_panels * layout->b.panels / (plan->pairs.upper ? 2 : 1);
+    const int64_t squares = i_panels * layout->j_panels / (plan->pairs.upper ? 2 : 1);
     const int64_t most = (int64_t)(LONGEST_TASK_NS / (pair_ns * (double)(side * side))) + 1;
     const int64_t area =
         ms_clamp(plan->threads > 1 ? squares / plan->threads / TASKS_PER_THREAD : squares, 1, most);
     while (band * width > area && (plan->threads > 1 || area == most))
-        if (band > width)
+        if (band > width && !(layout->streams && width > 1))
             band = ms_ceil_div(band, 2);
         else
             width = ms_ceil_div(width, 2);
@@ -54,52 +54,34 @@ static void choose_blocks(ms_distance_plan *plan, double pair_ns) {
     layout->span_panels = ms_max(area / (band * width * (short_rows ? 1 : 4)), 1) * width;
 }
 
-static ms_packing plan_packing(ms_distance_plan *plan, int64_t rows, bool padded) {
-    const int64_t side = plan->kernels->panel_rows;
-    const int64_t size = plan->kernels->real_size;
-    const int64_t row_bytes = ms_saturating_mul(plan->pairs.a.columns, size);
-    ms_packing set = {ms_ceil_div(rows, side), ms_saturating_mul(row_bytes, side),
-                      .last_step = side};
-    int64_t padding = ms_saturating_mul(row_bytes, set.panels * side - rows);
-    if (!padded && padding > (plan->regime == MS_DISTANCE_NARROW ? 0 : MOST_PADDING_BYTES)) {
-        set.last_step = rows % side;
-        padding = side * size;
-    }
-    if (set.pitch_bytes % CROWDED_BYTES == 0 &&
-        set.panels <= MOST_PADDING_BYTES / 2 / MS_STAGGER_BYTES) {
-        set.pitch_bytes += MS_STAGGER_BYTES;
-        padding += MS_STAGGER_BYTES * (set.panels - 1);
-    }
-    int64_t *bytes = &plan->workspace_bytes;
-    set.values = ms_reserve(bytes, ms_saturating_add(ms_saturating_mul(row_bytes, rows), padding));
-    set.norms = may_use_gram(plan) ? ms_reserve(bytes, set.panels * side * size) : 0;
-    return set;
-}
-
 void ms_plan_panels(ms_distance_plan *plan) {
     ms_panel_plan *layout = &plan->panel;
     const ms_pairs *pairs = &plan->pairs;
-    const double columns = (double)pairs->a.columns;
-    const double pair_ns = ms_term_ns(plan) * (columns + PAIR_COLUMNS);
+    int64_t *bytes = &plan->workspace_bytes;
+    const int64_t columns = plan->metric.columns;
+    const double pair_ns = ms_term_ns(plan) * ((double)columns + PAIR_COLUMNS);
     const int64_t packed_rows = pairs->a.rows + (pairs->upper ? 0 : pairs->b.rows);
-    plan->threads = ms_useful_threads(
-        plan->threads, pair_ns * (double)(pairs->entries.stop - pairs->entries.start) +
-                           PACK_NS * (double)packed_rows * columns);
-    layout->a = plan_packing(plan, pairs->a.rows, false);
-    layout->b = pairs->upper ? layout->a : plan_packing(plan, pairs->b.rows, false);
-    if (may_use_gram(plan)) {
-        layout->sample = plan_packing(plan, MS_GRAM_SAMPLE_ROWS, true);
-        layout->centre =
-            ms_reserve(&plan->workspace_bytes, pairs->a.columns * plan->kernels->real_size);
+    plan->work_ns = pair_ns * (double)(pairs->entries.stop - pairs->entries.start) +
+                    PACK_NS * (double)packed_rows * (double)pairs->a.columns;
+    plan->threads = ms_useful_threads(plan->threads, plan->work_ns);
+    layout->a = ms_plan_packing(plan, bytes, pairs->a.rows, false);
+    layout->j_panels = ms_ceil_div(pairs->b.rows, plan->kernels->panel_rows);
+    layout->streams = !pairs->upper && pairs->a.rows <= MS_MOST_STREAMING_ROWS && columns > 0 &&
+                      layout->a.pitch_bytes <= LARGEST_STREAMED_PANEL &&
+                      plan->regime != MS_DISTANCE_NARROW;
+    if (!layout->streams)
+        layout->b = pairs->upper ? layout->a : ms_plan_packing(plan, bytes, pairs->b.rows, false);
+    if (ms_may_use_gram(plan)) {
+        layout->sample = ms_plan_packing(plan, bytes, MS_GRAM_SAMPLE_ROWS, true);
+        layout->centre = ms_reserve(bytes, columns * plan->kernels->real_size);
     }
     choose_blocks(plan, pair_ns);
-    ms_plan_blocks(plan, may_use_gram(plan));
+    ms_plan_blocks(plan);
 }
 
 typedef struct panel_run {
     const ms_distance_run *run;
     const ms_gram *gram;
-    ms_term term;
     midspan_range rows;
     int64_t first_panel; /* earlier rows have no wanted pair */
     int64_t a_panels;    /* from there, that are packed; those of b follow, unless it is a */
@@ -108,6 +90,7 @@ typedef struct panel_run {
     atomic_bool all_finite;
     int64_t bands;
     int64_t spans;
+    int64_t tasks;
 } panel_run;
 
 static bool sample_allows_gram(const ms_distance_run *run, ms_gram *gram) {
@@ -120,8 +103,8 @@ static bool sample_allows_gram(const ms_distance_run *run, ms_gram *gram) {
     rows.rows = ms_min(rows.rows, MS_GRAM_SAMPLE_ROWS);
     ms_panel sample[MS_GRAM_SAMPLE_ROWS];
     for (int64_t number = 0; number < set->panels; number++) {
-        sample[number] = ms_panel_at(run, set, number);
-        run->plan->kernels->pack(&rows, &sample[number], job.cancel);
+        sample[number] = ms_panel_at(run->plan->kernels, set, run->workspace, 0, number);
+        run->plan->kernels->pack(&job, &rows, &sample[number]);
     }
     return run->plan->kernels->gram_prepare(&job, sample, gram);
 }
@@ -133,13 +116,10 @@ static void pack_task(void *context, int64_t task, int worker) {
     const int64_t end = ms_min((task + 1) * shared->panels_per_task, shared->panels);
     for (int64_t n = task * shared->panels_per_task; n < end; n++) {
         const bool of_a = n < shared->a_panels;
-        const ms_panel panel = ms_panel_at(shared->run, of_a ? &plan->panel.a : &plan->panel.b,
+        const ms_panel panel = ms_panel_at(plan->kernels, of_a ? &plan->panel.a : &plan->panel.b,
+                                           shared->run->workspace, 0,
                                            of_a ? shared->first_panel + n : n - shared->a_panels);
-        plan->kernels->pack(of_a ? job.a : job.b, &panel, job.cancel);
-        if (shared->gram)
-            plan->kernels->gram_norms(&job, shared->gram, &panel);
-        if (plan->metric.finite_term != plan->metric.term &&
-            !plan->kernels->survey(panel.values, job.a->columns * panel.step))
+        if (!ms_pack(plan->kernels, &job, shared->gram, of_a ? job.a : job.b, &panel))
             atomic_store(&shared->all_finite, false);
     }
 }
@@ -151,35 +131,40 @@ static void band_task(void *context, int64_t task, int worker) {
     const ms_distance_run *run = shared->run;
     const ms_panel_plan *layout = &run->plan->panel;
     const int64_t side = run->plan->kernels->panel_rows;
-    const int64_t streams = run->plan->threads;
+    const int64_t streams = ms_min(run->plan->threads, shared->bands);
+    task = run->sink->scattered ? ms_scattered(task, shared->tasks) : task;
     const int64_t turn = task / streams;
     const int64_t band =
         task % streams * ms_ceil_div(shared->bands, streams) + turn / shared->spans;
     const int64_t first = shared->first_panel + band * layout->band_panels;
     const int64_t begin =
         (run->pairs->upper ? first : 0) + turn % shared->spans * layout->span_panels;
-    if (band < shared->bands && begin < layout->b.panels)
+    if (turn / shared->spans < ms_ceil_div(shared->bands, streams) && band < shared->bands &&
+        begin < layout->j_panels)
         ms_run_blocks(
-            run, shared->term, shared->gram,
+            run, shared->all_finite, shared->gram,
             (midspan_range){ms_max(first * side, shared->rows.start),
                             ms_min((first + layout->band_panels) * side, shared->rows.stop)},
-            (midspan_range){begin, ms_min(begin + layout->span_panels, layout->b.panels)}, worker);
+            (midspan_range){begin, ms_min(begin + layout->span_panels, layout->j_panels)}, worker);
 }
 
 void ms_run_panels(const ms_distance_run *run) {
     const ms_distance_plan *plan = run->plan;
     const ms_panel_plan *layout = &plan->panel;
     const int64_t side = plan->kernels->panel_rows;
-    const int64_t columns = run->pairs->a.columns;
+    const int64_t columns = plan->metric.columns;
     const bool upper = run->pairs->upper;
     panel_run shared = {run, .rows = ms_wanted_rows(run->pairs), .all_finite = true};
     shared.first_panel = shared.rows.start / side;
     const int64_t i_panels = ms_ceil_div(shared.rows.stop, side) - shared.first_panel;
-    const int64_t j_panels = layout->b.panels - (upper ? shared.first_panel : 0);
+    const int64_t j_panels = layout->j_panels - (upper ? shared.first_panel : 0);
     shared.a_panels = upper ? j_panels : i_panels;
-    shared.panels = columns == 0 ? 0 : upper ? j_panels : i_panels + j_panels;
-    shared.panels_per_task = ms_ceil_div(PACK_TASK_VALUES, side * ms_max(columns, 1));
-    ms_gram gram = {.centre = may_use_gram(plan) ? run->workspace + layout->centre : NULL};
+    shared.panels = columns == 0 ? 0
+                    : upper      ? j_panels
+                                 : i_panels + (layout->streams ? 0 : j_panels);
+    shared.panels_per_task = ms_ceil_div(
+        PACK_TASK_VALUES, side * ms_max(ms_min(run->pairs->a.columns, PACK_TASK_VALUES), 1));
+    ms_gram gram = {.centre = ms_may_use_gram(plan) ? run->workspace + layout->centre : NULL};
     if (gram.centre && (sample_allows_gram(run, &gram) || plan->regime == MS_DISTANCE_GRAM_ALWAYS))
         shared.gram = &gram;
 
@@ -188,10 +173,10 @@ void ms_run_panels(const ms_distance_run *run) {
     team->stage_end = team->stage_start;
     ms_parallel(team, ms_ceil_div(shared.panels, shared.panels_per_task), pack_task, &shared);
     team->stage_end = end;
-    shared.term = shared.gram                       ? plan->metric.gram_term
-                  : atomic_load(&shared.all_finite) ? plan->metric.finite_term
-                                                    : plan->metric.term;
     shared.bands = ms_ceil_div(i_panels, layout->band_panels);
     shared.spans = ms_ceil_div(j_panels, layout->span_panels);
-    ms_parallel(team, ms_round_up(shared.bands, plan->threads) * shared.spans, band_task, &shared);
+    shared.tasks = ms_round_up(shared.bands, ms_min(plan->threads, shared.bands)) * shared.spans;
+    if (run->sink->scattered)
+        shared.tasks = ms_power_of_two_from(shared.tasks);
+    ms_parallel(team, shared.tasks, band_task, &shared);
 }

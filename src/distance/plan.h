@@ -16,19 +16,31 @@ typedef enum ms_distance_regime {
     MS_DISTANCE_REGIMES
 } ms_distance_regime;
 
+enum {
+    MS_SHORT_COLUMNS = 32, /* rows up to this long are bound by their output */
+    /* Against so few rows, the second set is packed as it is met and never as a whole. Packing a
+     * row costs about as much as a dozen of its pairs, and each band does it again. */
+    MS_MOST_STREAMING_ROWS = 384,
+};
+
 /* One set of rows in panels. Here and below, a part's name stands for its offset in a workspace. */
 typedef struct ms_packing {
     int64_t panels;
     int64_t pitch_bytes;
-    int64_t last_step; /* of the last panel */
+    int64_t last_step;  /* of the last panel */
+    int64_t norm_bytes; /* for each panel */
+    int64_t form_bytes;
     int64_t values;
     int64_t norms;
+    int64_t forms;
 } ms_packing;
 
 /* A task takes a span of a band's j panels, and goes through it a block at a time. */
 typedef struct ms_panel_plan {
     ms_packing a;
     ms_packing b;
+    bool streams; /* b is packed in a thread's scratch, a block at a time */
+    int64_t j_panels;
     int64_t band_panels;
     int64_t block_panels;
     int64_t span_panels;
@@ -49,6 +61,7 @@ typedef struct ms_few_rows_plan {
     int64_t group_bytes;
     int64_t partials;
     int64_t partners;
+    int64_t forms;
     int64_t wanted;
     int64_t totals;
     int64_t largest;
@@ -61,6 +74,7 @@ typedef struct ms_distance_plan {
     const ms_distance_kernels *kernels;
     ms_distance_regime regime;
     int threads;
+    double work_ns; /* roughly, on one thread */
     int64_t workspace_bytes;
     int64_t scratch;
     int64_t scratch_bytes; /* for each thread */

@@ -1,3 +1,4 @@
 target_sources(midspan_internal PRIVATE
-  distance_sample.c kthvalue.c mad.c median.c pdist.c pdist_backward.c pdist_median.c
-  quantile.c rows.c selection.c)
+  batch.c cdist.c distance_sample.c metric_names.c nearest.c pdist.c pdist_backward.c pdist_median.c
+  rows.c within.c
+  kthvalue.c mad.c median.c quantile.c selection.c)

@@ -7,12 +7,24 @@
 
 enum { BUFFER_X, BUFFER_OUT, BUFFER_COUNT };
 
+typedef struct pdist_run {
+    const ms_pdist_plan *plan;
+    const ms_call *call;
+} pdist_run;
+
+static void run_item(const void *context, const int64_t *offsets, char *workspace, ms_team *team) {
+    const pdist_run *run = context;
+    const ms_distance_plan *engine = &run->plan->engine;
+    ms_vector out = run->plan->out;
+    out.data = ms_buffer_at(run->call, BUFFER_OUT, offsets[BUFFER_OUT]);
+    ms_run_condensed(engine, ms_buffer_at(run->call, BUFFER_X, offsets[BUFFER_X]),
+                     engine->pairs.entries, out, workspace, team);
+}
+
 static void run(const midspan_plan *base, const ms_call *call, char *workspace, ms_team *team) {
     const ms_pdist_plan *plan = (const ms_pdist_plan *)base;
-    ms_vector out = plan->out;
-    out.data = (char *)call->buffers[BUFFER_OUT].data;
-    ms_run_condensed(&plan->engine, call->buffers[BUFFER_X].data, plan->engine.pairs.entries, out,
-                     workspace, team);
+    if (plan->out_extent.low != plan->out_extent.high)
+        ms_run_batch(&plan->batch, run_item, &(pdist_run){plan, call}, workspace, team);
 }
 
 static const ms_operator PDIST = {"pdist", sizeof(ms_pdist_plan), run};
@@ -28,14 +40,15 @@ static midspan_status check_output(ms_pdist_plan *plan, const midspan_tensor *ou
                        range.start, range.stop, pairs);
     ms_view view;
     MS_TRY(ms_view_of_output(&view, "out", out));
-    MS_TRY(ms_check_float("out", &view, 1));
-    if (view.count != range.stop - range.start)
+    MS_TRY(ms_check_float("out", &view, plan->batch.rank + 1));
+    if (plan->batch.rank == 0 && view.count != range.stop - range.start)
         return MS_FAIL(MIDSPAN_ERROR_SHAPE,
                        "out has shape (%" PRId64 "); it must be (%" PRId64 ") for %s%" PRId64
                        " rows",
                        view.count, range.stop - range.start, asked ? "this range of " : "",
                        plan->engine.pairs.a.rows);
-    plan->out = (ms_vector){NULL, view.dtype, view.count > 1 ? view.strides[0] : view.item_size};
+    MS_TRY(ms_batch_expect(&plan->batch, "out", &view, (int64_t[]){range.stop - range.start}, 1));
+    plan->out = ms_vector_of(&view);
     plan->engine.pairs.entries = range;
     plan->out_extent = view.extent;
     return MIDSPAN_OK;
@@ -50,15 +63,14 @@ midspan_status ms_pdist_plan_init(ms_pdist_plan *plan, const midspan_tensor *x, 
     MS_TRY(ms_check_reserved("options", options->reserved, sizeof options->reserved));
     MS_TRY(ms_plan_init(&plan->base, &PDIST, &options->execution));
     ms_points rows;
-    MS_TRY(ms_check_points(&rows, &plan->x_extent, x));
+    ms_batch_begin(&plan->batch);
+    MS_TRY(ms_check_points(&rows, &plan->x_extent, "x", x, &plan->batch));
     plan->engine.pairs = ms_triangle(rows);
-    MS_TRY(ms_check_p(p, options->squared));
+    const ms_norm norm = {options->metric, p, options->squared, options->propagate_nan};
+    MS_TRY(ms_check_norm(norm));
     MS_TRY(check_output(plan, out, options->range));
-    plan->engine.metric =
-        ms_minkowski(p, options->squared, options->propagate_nan, &rows, out->dtype);
-    ms_plan_distances(&plan->engine, plan->base.threads, isa, regime);
-    plan->base.threads = plan->engine.threads;
-    ms_plan_reserve(&plan->base, plan->engine.workspace_bytes);
+    plan->engine.metric = ms_choose_metric(norm, &plan->engine.pairs, out->dtype);
+    ms_plan_batch(&plan->batch, &plan->engine, &plan->base, isa, regime);
     return MIDSPAN_OK;
 }
 

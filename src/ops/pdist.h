@@ -4,6 +4,7 @@
 #define MS_OPS_PDIST_H
 
 #include "distance/backward/gradient.h"
+#include "ops/batch.h"
 
 typedef struct ms_pdist_plan {
     midspan_plan base;
@@ -11,6 +12,7 @@ typedef struct ms_pdist_plan {
     ms_vector out;
     ms_extent x_extent;
     ms_extent out_extent;
+    ms_batch batch;
 } ms_pdist_plan;
 
 midspan_status ms_pdist_plan_init(ms_pdist_plan *plan, const midspan_tensor *x, double p,

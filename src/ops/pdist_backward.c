@@ -62,15 +62,19 @@ midspan_status ms_backward_plan_init(ms_backward_plan *plan, const midspan_tenso
         return MS_FAIL(MIDSPAN_ERROR_VALUE,
                        "options.range is set; it must be null, as the backward takes every pair");
     MS_TRY(ms_plan_init(&plan->base, &BACKWARD, &options->execution));
-    MS_TRY(ms_check_points(&job->x, &plan->x_extent, x));
-    MS_TRY(ms_check_p(p, options->squared));
+    MS_TRY(ms_check_points(&job->x, &plan->x_extent, "x", x, NULL));
+    const ms_norm norm = {options->metric, p, options->squared, options->propagate_nan};
+    MS_TRY(ms_check_norm(norm));
+    if (norm.metric != MIDSPAN_MINKOWSKI)
+        return MS_FAIL(MIDSPAN_ERROR_VALUE, "metric is %d; only the p-norms have a gradient",
+                       (int)norm.metric);
     MS_TRY(check_pairs(&job->grad, &plan->grad_extent, "grad", grad, job->x.rows));
     if (distances)
         MS_TRY(check_pairs(&job->distances, &plan->distances_extent, "distances", distances,
                            job->x.rows));
     MS_TRY(check_output(plan, out));
-    plan->engine.metric =
-        ms_minkowski(p, options->squared, options->propagate_nan, &job->x, out->dtype);
+    const ms_pairs pairs = ms_triangle(job->x);
+    plan->engine.metric = ms_choose_metric(norm, &pairs, out->dtype);
     plan->engine.threads = plan->base.threads;
     ms_plan_gradient(&plan->engine, isa, band_entries);
     plan->base.threads = plan->engine.threads;

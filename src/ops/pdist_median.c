@@ -128,7 +128,7 @@ int ms_run_fusion(const ms_fusion_plan *plan, const void *x, char *out, char *wo
         return 1;
     }
     if (pairs.a.columns == 0) {
-        ms_store_real(out, type->dtype, 0);
+        ms_store_real(out, type->dtype, plan->pdist.metric.of_no_columns);
         return 0;
     }
     fusion run = {plan, pairs, .nan_row = INT64_MAX,
@@ -162,16 +162,16 @@ midspan_status ms_fusion_plan_init(ms_fusion_plan *plan, const midspan_tensor *x
     ms_view result;
     MS_TRY(ms_check_reserved("options", options->reserved, sizeof options->reserved));
     MS_TRY(ms_plan_init(&plan->base, &FUSION, &options->execution));
-    MS_TRY(ms_check_points(&rows, &plan->x_extent, x));
-    MS_TRY(ms_check_p(p, options->squared));
+    MS_TRY(ms_check_points(&rows, &plan->x_extent, "x", x, NULL));
+    const ms_norm norm = {options->metric, p, options->squared, options->propagate_nan};
+    MS_TRY(ms_check_norm(norm));
     MS_TRY(ms_view_of_output(&result, "out", out));
     MS_TRY(ms_check_float("out", &result, 0));
     MS_TRY(ms_check_even(options->even));
     plan->out_extent = result.extent;
 
     plan->pdist.pairs = ms_triangle(rows);
-    plan->pdist.metric =
-        ms_minkowski(p, options->squared, options->propagate_nan, &rows, out->dtype);
+    plan->pdist.metric = ms_choose_metric(norm, &plan->pdist.pairs, out->dtype);
     ms_plan_distances(&plan->pdist, plan->base.threads, tuning->isa, tuning->regime);
     schedule(plan, options->even == MIDSPAN_EVEN_MEAN, tuning);
     return MIDSPAN_OK;

@@ -6,12 +6,18 @@
 #include "runtime/pool.h"
 
 /* The arguments of a run, then room for the workspace. */
-enum { MS_MAX_BUFFERS = 7 };
+enum { MS_MAX_BUFFERS = 8 };
 
 typedef struct ms_call {
     ms_buffer buffers[MS_MAX_BUFFERS];
     int count;
 } ms_call;
+
+/* An empty argument may have no address. */
+MS_INLINE char *ms_buffer_at(const ms_call *call, int number, int64_t offset) {
+    char *data = (char *)call->buffers[number].data;
+    return data ? data + offset : NULL;
+}
 
 typedef struct ms_operator {
     const char *name;

@@ -177,6 +177,7 @@ void ms_pool_prepare(int threads) {
 }
 
 static void report(ms_team *team, int64_t done, int64_t count) {
+    team->cancelled |= ms_cancelled(team->outer);
     if (!team->progress || team->cancelled)
         return;
     const int64_t now = now_ns();

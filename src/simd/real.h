@@ -8,6 +8,7 @@
  *   vr_min, vr_max     the second operand where the first is a quiet NaN
  *   vr_max_nan         for operands with a clear sign bit; NaN if either is
  *   vr_from_bits(m)    the same bits as a vreal, for integers carried round a loop in one
+ *   vr_byte_counts(b)  the number of set bits in each byte
  *   vr_lanes_set(m)    one bit for each true lane of a comparison, lane 0 lowest
  *   vr_load_float16, vr_store_float16, vr_load_bits16, vr_store_bits16     at 32 bits only */
 #ifndef MS_SIMD_REAL_H

@@ -12,6 +12,9 @@ FIXED(MIDSPAN_FLOAT32 == 3 && MIDSPAN_FLOAT64 == 4);
 FIXED(MIDSPAN_INT8 == 5 && MIDSPAN_INT16 == 6 && MIDSPAN_INT32 == 7 && MIDSPAN_INT64 == 8);
 FIXED(MIDSPAN_UINT8 == 9 && MIDSPAN_UINT16 == 10 && MIDSPAN_UINT32 == 11 && MIDSPAN_UINT64 == 12);
 FIXED(MIDSPAN_BOOL == 13 && MIDSPAN_TIME64 == 14);
+FIXED(MIDSPAN_MINKOWSKI == 0 && MIDSPAN_COSINE == 1 && MIDSPAN_CORRELATION == 2);
+FIXED(MIDSPAN_HAMMING == 3 && MIDSPAN_JACCARD == 4);
+FIXED(MIDSPAN_BRAYCURTIS == 5 && MIDSPAN_CANBERRA == 6);
 FIXED(MIDSPAN_EVEN_LOWER == 0 && MIDSPAN_EVEN_MEAN == 1);
 FIXED(MIDSPAN_TIES_FIRST == 0 && MIDSPAN_TIES_STABLE == 1);
 FIXED(MIDSPAN_QUANTILE_LINEAR == 0 && MIDSPAN_QUANTILE_LOWER == 1 && MIDSPAN_QUANTILE_HIGHER == 2);
@@ -45,6 +48,13 @@ AT(midspan_pdist_options, squared, 0);
 AT(midspan_pdist_options, propagate_nan, 1);
 AT(midspan_pdist_options, range, 8);
 AT(midspan_pdist_options, execution, 16);
+AT(midspan_pdist_options, metric, 72);
+
+FIXED(sizeof(midspan_cdist_options) == 96);
+AT(midspan_cdist_options, squared, 0);
+AT(midspan_cdist_options, propagate_nan, 1);
+AT(midspan_cdist_options, metric, 4);
+AT(midspan_cdist_options, execution, 8);
 
 FIXED(sizeof(midspan_select_options) == 112);
 AT(midspan_select_options, axes, 0);
@@ -62,4 +72,5 @@ AT(midspan_pdist_median_options, squared, 0);
 AT(midspan_pdist_median_options, propagate_nan, 1);
 AT(midspan_pdist_median_options, even, 4);
 AT(midspan_pdist_median_options, execution, 8);
+AT(midspan_pdist_median_options, metric, 64);
 #endif

@@ -44,7 +44,8 @@ void ms_plan_gradient(ms_gradient_plan *plan, ms_isa isa, int64_t band_entries) 
                       job->grad.dtype == MIDSPAN_FLOAT64 || job->out.dtype == MIDSPAN_FLOAT64;
     ms_distance_plan *forward = &plan->forward;
     forward->pairs = ms_triangle(job->x);
-    forward->metric = ms_unsquared(metric, &job->x, wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32);
+    forward->metric =
+        ms_unsquared(metric, &forward->pairs, wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32);
     const ms_distance_kernels *kernels = forward->kernels = ms_distance_kernels_for(isa, wide);
     plan->kernels = KERNELS[wide][isa];
     plan->band_entries =

@@ -1,8 +1,7 @@
 /* Few, long rows. A panel would be mostly padding, so lanes run along the columns instead. */
 #pragma once
 
-#include "distance/kernels.h"
-#include "distance/kernels/convert.inc"
+#include "distance/kernels/forms.inc"
 #include "distance/kernels/powers.inc"
 
 enum {
@@ -145,6 +144,7 @@ MS_INLINE void add_plain_chunk(ms_term term, const row_chunk *chunk) {
 static MS_NOINLINE void add_chunk(ms_term term, const row_chunk *chunk) {
     switch (term) {
         FOR_EACH_PLAIN_TERM(CHUNK_CASE)
+        CHUNK_CASE(MS_TERM_SUM)
     default:
         break;
     }
@@ -179,15 +179,16 @@ static void add_scaled_chunk(const ms_metric *metric, const row_chunk *chunk) {
 
 /* Reads a side in place or from a copy. `finite` stays true only if a survey of that finds it so.
  */
-static chunk_side side_of(const ms_points *x, int64_t column, int64_t count, const row_chunk *chunk,
-                          bool *finite, char *copy) {
-    if (is_ready(x) && x->rows <= MOST_ROWS_IN_PLACE && count == chunk->width) {
+static chunk_side side_of(const ms_metric *metric, const ms_points *x, const ms_form *forms,
+                          int64_t column, int64_t count, const row_chunk *chunk, bool *finite,
+                          char *copy) {
+    if (is_ready(x) && !forms && x->rows <= MOST_ROWS_IN_PLACE && count == chunk->width) {
         *finite = false;
         return (chunk_side){ms_coordinate(x, 0, column), x->row_stride, x->rows};
     }
     for (int64_t row = 0; row < x->rows; row++) {
         real *values = (real *)(copy + row * chunk->pass->pitch_bytes);
-        load_values(values, x, ms_coordinate(x, row, column), x->column_stride, count);
+        load_prepared(values, metric, x, row, forms ? forms + row : NULL, column, count);
         if (count < chunk->width)
             memset(values + count, 0, (size_t)(chunk->width - count) * sizeof(real));
         *finite = *finite && survey(values, count);
@@ -210,10 +211,12 @@ static void add_columns(const ms_operands *job, const ms_pass *pass, int64_t beg
             chunk.next = (chunk_side){ms_coordinate(job->b, 0, column + count), job->b->row_stride,
                                       job->b->rows};
         bool finite = pass->term == metric->term && metric->finite_term != metric->term;
-        chunk.b = chunk.a = side_of(job->a, column, count, &chunk, &finite, scratch);
+        chunk.b = chunk.a =
+            side_of(metric, job->a, pass->forms, column, count, &chunk, &finite, scratch);
         if (job->b != job->a)
-            chunk.b = side_of(job->b, column, count, &chunk, &finite,
-                              (char *)scratch + job->a->rows * pass->pitch_bytes);
+            chunk.b =
+                side_of(metric, job->b, pass->forms ? pass->forms + job->a->rows : NULL, column,
+                        count, &chunk, &finite, (char *)scratch + job->a->rows * pass->pitch_bytes);
         if (pass->term == metric->scaled_term)
             add_scaled_chunk(metric, &chunk);
         else
@@ -227,9 +230,12 @@ static bool finish_pairs(const ms_metric *metric, const ms_pass *pass, ms_stage 
         vreal value = vr_load(
             (const real *)(stage == MS_STAGE_LARGEST ? pass->largest : pass->totals) + pair);
         vmask unsettled = needs_scaling(value);
-        if (stage == MS_STAGE_PLAIN) {
+        if (metric->divisor_term) {
+            value =
+                quotient_of(metric, value, vr_load((const real *)pass->largest + pair), &unsettled);
+        } else if (stage == MS_STAGE_PLAIN) {
             unsettled = is_unsafe(safe_range_of(metric), value);
-            value = plain_root(metric->term, metric->squared, value);
+            value = plain_root(metric->term, metric->squared, (real)metric->divisor, value);
         } else if (stage == MS_STAGE_SCALED) {
             value =
                 scaled_root(metric, vr_load((const real *)pass->largest + pair), value, &unsettled);

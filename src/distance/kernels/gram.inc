@@ -21,7 +21,7 @@ MS_INLINE strip strip_about_centre(const ms_gram *gram, const ms_panel *panel, i
 /* For p = 2, a row's squared distance from the centre. For p = 1, half the least distance that
  * fixed point gets right, or NaN for a row that is out of its reach. */
 static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel) {
-    const strip s = strip_about_centre(gram, panel, job->a->columns);
+    const strip s = strip_about_centre(gram, panel, job->metric->columns);
     vreal totals[PANEL_VECTORS];
     if (job->metric->gram_term == MS_TERM_PRODUCT) {
         strip_plain(MS_TERM_POWER_2, &s, totals);
@@ -34,6 +34,24 @@ static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_pan
                           vr_splat((real)s.columns * unit * LEAST_MEAN_UNITS / 2), vr_splat(NAN));
     }
     memcpy(panel->norms, totals, sizeof totals);
+}
+
+static void find_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel) {
+    if (gram) {
+        gram_norms(job, gram, panel);
+        return;
+    }
+    for (int64_t lane = 0; lane < PANEL; lane += LANES) {
+        vreal counted = {0};
+        vreal recent = {0};
+        for (int64_t column = 0; column < job->metric->columns; column++) {
+            const vbits words =
+                (vbits)vr_load((const real *)panel->values + column * panel->step + lane);
+            recent += settle(MS_TERM_BITS, (vreal)vr_byte_counts(words), 1);
+            fold(&counted, &recent);
+        }
+        vr_store((real *)panel->norms + lane, counted);
+    }
 }
 
 MS_INLINE const real *sample_at(const ms_panel *sample, int row, int64_t column) {
@@ -88,7 +106,7 @@ static double find_unit(const ms_panel *sample, int64_t columns, const ms_gram *
 
 static bool gram_prepare(const ms_operands *job, const ms_panel *sample, ms_gram *gram) {
     const ms_metric *metric = job->metric;
-    const int64_t columns = job->a->columns;
+    const int64_t columns = job->metric->columns;
     const bool fixed_point = metric->gram_term == MS_TERM_LARGER;
     gram->centred = find_centre(sample, columns, gram->centre) || fixed_point;
     if (fixed_point)
@@ -109,7 +127,8 @@ static bool gram_prepare(const ms_operands *job, const ms_panel *sample, ms_gram
             for (int64_t j = ms_max(i + 1, panel * PANEL);
                  j < ms_min(MS_GRAM_SAMPLE_ROWS, (panel + 1) * PANEL); j++) {
                 const real total = totals[j % PANEL / LANES][j % LANES];
-                if (!(total > (norms[i] + norms[j]) * metric->guard && total <= REAL_MAX))
+                if (!(total > (norms[i] + norms[j]) * metric->guard && total <= REAL_MAX &&
+                      (total >= metric->gram_low || !ms_has_forms(metric))))
                     return false;
             }
         }

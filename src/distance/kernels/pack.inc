@@ -1,12 +1,9 @@
 /* Packing: a panel holds a few rows column by column, so that one load gets a value of each. */
 #pragma once
 
-#include "distance/kernels/convert.inc"
-#include "distance/kernels/strip.inc"
 #include <stdlib.h>
 
-/* Rows that need converting go through the stack, this many columns at a time. */
-enum { PACK_COLUMNS = 256, COLUMNS_BETWEEN_ASKING = 1 << 14 };
+#include "distance/kernels/strip.inc"
 
 MS_INLINE void transpose_rows(real *to, const char *const rows[QUAD_LANES], int64_t count) {
     int64_t column = 0;
@@ -27,43 +24,54 @@ MS_INLINE void transpose_rows(real *to, const char *const rows[QUAD_LANES], int6
     }
 }
 
-static void pack_by_rows(real *to, const ms_points *x, int64_t first_row, int64_t column,
-                         int64_t count) {
-    static const real zeros[PACK_COLUMNS];
-    const bool ready = is_ready(x);
-    real converted[QUAD_LANES][PACK_COLUMNS];
-    for (int64_t lane = 0; lane < PANEL; lane += QUAD_LANES) {
+static void pack_by_rows(const ms_metric *metric, const ms_points *x, const ms_panel *panel,
+                         int64_t column, int64_t count) {
+    static const real zeros[PIECE];
+    const bool ready = is_ready(x) && metric->preparation == MS_AS_STORED;
+    const int64_t rows_left = x->rows - panel->first_row;
+    real *to = (real *)panel->values + column * panel->step;
+    real converted[QUAD_LANES][PIECE];
+    for (int64_t lane = 0; lane < panel->step; lane += QUAD_LANES) {
         const char *rows[QUAD_LANES];
-        for (int r = 0; r < QUAD_LANES; r++) {
-            const int64_t row = first_row + lane + r;
-            rows[r] = row < x->rows ? ms_coordinate(x, row, column) : (const char *)zeros;
-            if (row < x->rows && !ready) {
-                load_values(converted[r], x, rows[r], x->column_stride, count);
-                rows[r] = (const char *)converted[r];
-            }
+        for (int64_t r = 0; r < QUAD_LANES; r++) {
+            const int64_t row = panel->first_row + lane + r;
+            rows[r] = lane + r >= rows_left ? (const char *)zeros
+                      : ready               ? ms_coordinate(x, row, column)
+                                            : (const char *)converted[r];
+            if (lane + r < rows_left && !ready)
+                load_prepared(converted[r], metric, x, row,
+                              panel->forms + ms_has_forms(metric) * (lane + r), column, count);
         }
-        transpose_rows(to + lane, rows, count);
+        if (panel->step == PANEL)
+            transpose_rows(to + lane, rows, count);
+        else
+            for (int64_t r = 0; r < ms_min(QUAD_LANES, rows_left - lane); r++)
+                for (int64_t at = 0; at < count; at++)
+                    memcpy(to + at * panel->step + lane + r, rows[r] + at * sizeof(real),
+                           sizeof(real));
     }
 }
 
-static void pack_panel(const ms_points *x, const ms_panel *panel, ms_cancel cancel) {
+static void pack_panel(const ms_operands *job, const ms_points *x, const ms_panel *panel) {
     MS_ASSERT(panel->step == PANEL || panel->first_row + panel->step == x->rows);
+    const ms_metric *metric = job->metric;
     real *to = panel->values;
     const int64_t step = panel->step;
-    const bool columns_are_dense =
-        x->columns == 1 || llabs(x->row_stride) < llabs(x->column_stride);
-    const bool by_columns =
-        step < PANEL || (columns_are_dense && panel->first_row + PANEL <= x->rows);
+    const int64_t rows = ms_min(PANEL, x->rows - panel->first_row);
+    const bool by_columns = metric->preparation == MS_AS_STORED && rows == step &&
+                            (x->columns == 1 || llabs(x->row_stride) < llabs(x->column_stride));
+    for (int64_t row = 0; ms_has_forms(metric) && row < rows; row++)
+        find_form(job, x, panel->first_row + row, &panel->forms[row]);
     if (step < PANEL)
-        memset(to + x->columns * step, 0, PANEL * sizeof(real));
-    for (int64_t column = 0; column < x->columns; column += by_columns ? 1 : PACK_COLUMNS) {
-        if (column > 0 && ms_cancelled_at(cancel, column - 1, COLUMNS_BETWEEN_ASKING))
+        memset(to + metric->columns * step, 0, PANEL * sizeof(real));
+    for (int64_t column = 0; column < metric->columns; column += PIECE) {
+        if (ms_cancelled_at(job->cancel, column / PIECE, PIECES_BETWEEN_ASKING / 4))
             return;
-        if (by_columns)
-            load_values(to + column * step, x, ms_coordinate(x, panel->first_row, column),
-                        x->row_stride, step);
-        else
-            pack_by_rows(to + column * PANEL, x, panel->first_row, column,
-                         ms_min(PACK_COLUMNS, x->columns - column));
+        const int64_t count = ms_min(PIECE, metric->columns - column);
+        if (!by_columns)
+            pack_by_rows(metric, x, panel, column, count);
+        for (int64_t at = column; by_columns && at < column + count; at++)
+            load_values(to + at * step, x, ms_coordinate(x, panel->first_row, at), x->row_stride,
+                        step);
     }
 }

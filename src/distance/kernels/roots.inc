@@ -20,7 +20,9 @@ static MS_NOINLINE vreal higher_root(vreal total, double inverse_p) {
     return vr_select(total > 0, vr_scale(vr_exp2_rest(log.rest), log.whole), total);
 }
 
-MS_INLINE vreal plain_root(ms_term term, bool squared, vreal total) {
+MS_INLINE vreal plain_root(ms_term term, bool squared, real divisor, vreal total) {
+    if (term == MS_TERM_UNEQUAL || term == MS_TERM_UNEQUAL_BITS || term == MS_TERM_BITS)
+        return divisor != 0 ? total / divisor : total;
     if (term == MS_TERM_POWER_2 || term == MS_TERM_PRODUCT)
         return squared ? total : vr_sqrt(total);
     if (term == MS_TERM_SQRT)
@@ -40,6 +42,14 @@ MS_INLINE safe_range safe_range_of(const ms_metric *metric) {
 /* A NaN total is final: only a NaN difference makes one. */
 MS_INLINE vmask is_unsafe(safe_range range, vreal total) {
     return (total < range.low) | (total > range.high);
+}
+
+/* A sum of 0 or NaN decides the quotient by itself. */
+MS_INLINE vreal quotient_of(const ms_metric *metric, vreal total, vreal divisor, vmask *unsafe) {
+    const vreal quotient = total / divisor;
+    *unsafe = (total > 0) & (divisor > 0) &
+              (is_unsafe(safe_range_of(metric), quotient) | ~vr_is_finite(vr_max(total, divisor)));
+    return quotient;
 }
 
 /* A largest difference of 0, infinity or NaN is the distance itself. */

@@ -2,8 +2,7 @@
  * much for a register tile to help, and the pairs whose plain total cannot be trusted. */
 #pragma once
 
-#include "distance/exact.h"
-#include "distance/kernels.h"
+#include "distance/kernels/forms.inc"
 #include "distance/kernels/powers.inc"
 
 enum { PANEL_VECTORS = 3, PANEL = PANEL_VECTORS * LANES };
@@ -125,14 +124,25 @@ MS_INLINE char *results_of_row(const ms_square *square, int64_t row) {
                            : (char *)((real *)square->totals + row * square->pitch);
 }
 
+static void settle_lanes(const ms_square *square, int64_t row, uint64_t lanes) {
+    const bool formed = ms_has_forms(square->job->metric);
+    for (; lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctzll(lanes);
+        ms_store_real(results_of_row(square, row) + lane * sizeof(real), REAL_DTYPE,
+                      settle_pair(square->job, square->i.first_row + row,
+                                  square->j.first_row + lane, square->i.forms + formed * row,
+                                  square->j.forms + formed * (int64_t)lane));
+    }
+}
+
 /* Sets the given lanes of a row's results, right at any magnitude. */
 static void scaled_distances(const ms_square *square, int64_t row, uint64_t lanes) {
     enum { SLOW_COLUMNS = 256 }; /* shorter strips are over before the clock is read */
     const ms_operands *job = square->job;
     const ms_metric *metric = job->metric;
-    if (job->a->columns >= SLOW_COLUMNS && ms_cancelled(job->cancel))
+    if (job->metric->columns >= SLOW_COLUMNS && ms_cancelled(job->cancel))
         return;
-    const strip s = strip_of(&square->i, row, &square->j, job->a->columns, metric->chunk);
+    const strip s = strip_of(&square->i, row, &square->j, job->metric->columns, metric->chunk);
     char *results = results_of_row(square, row);
     vreal largest[PANEL_VECTORS];
     vreal totals[PANEL_VECTORS] = {0};
@@ -154,12 +164,36 @@ static void scaled_distances(const ms_square *square, int64_t row, uint64_t lane
         totals[v] = scaled_root(metric, largest[v], totals[v], &masks[v]);
     }
     copy_lanes(results, totals, lanes);
-    for (lanes &= panel_lanes(masks); lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctzll(lanes);
-        ms_store_real(
-            results + lane * sizeof(real), REAL_DTYPE,
-            ms_exact_distance(job, square->i.first_row + row, square->j.first_row + lane));
+    settle_lanes(square, row, lanes & panel_lanes(masks));
+}
+
+/* Both sums of Bray and Curtis's quotient, in one pass. */
+static void quotients(const ms_square *square, int64_t row, uint64_t lanes) {
+    const ms_metric *metric = square->job->metric;
+    const strip s = strip_of(&square->i, row, &square->j, metric->columns, metric->chunk);
+    vreal recent[2 * PANEL_VECTORS] = {0};
+    vreal folded[2 * PANEL_VECTORS] = {0};
+    for (int64_t column = 0; column < s.columns;) {
+        for (const int64_t end = ms_min(column + s.chunk, s.columns); column < end; column++) {
+            const vreal a = row_value(&s, column);
+            MS_UNROLL
+            for (int64_t v = 0; v < PANEL_VECTORS; v++) {
+                const vreal b = panel_values(&s, column, v);
+                recent[v] += vr_abs(vr_sub_aside(a, b));
+                recent[PANEL_VECTORS + v] += vr_abs(vr_sub_aside(b, -a));
+            }
+        }
+        MS_UNROLL
+        for (int v = 0; v < 2 * PANEL_VECTORS; v++)
+            fold(&folded[v], &recent[v]);
     }
+    vreal results[PANEL_VECTORS];
+    vmask unsafe[PANEL_VECTORS];
+    MS_UNROLL
+    for (int v = 0; v < PANEL_VECTORS; v++)
+        results[v] = quotient_of(metric, folded[v], folded[PANEL_VECTORS + v], &unsafe[v]);
+    copy_lanes(results_of_row(square, row), results, lanes);
+    settle_lanes(square, row, lanes & panel_lanes(unsafe));
 }
 
 /* Mends the given lanes: first by the direct form if theirs was Gram's, then scaled. */
@@ -167,17 +201,17 @@ static MS_NOINLINE void repair(const ms_square *square, int64_t row, uint64_t la
     const ms_metric *metric = square->job->metric;
     if (square->gram) {
         const strip s =
-            strip_of(&square->i, row, &square->j, square->job->a->columns, metric->chunk);
+            strip_of(&square->i, row, &square->j, square->job->metric->columns, metric->chunk);
         vreal totals[PANEL_VECTORS];
         vmask unsafe[PANEL_VECTORS];
         strip_plain(metric->term, &s, totals);
         for (int v = 0; v < PANEL_VECTORS; v++) {
             unsafe[v] = is_unsafe(safe_range_of(metric), totals[v]);
-            totals[v] = plain_root(metric->term, metric->squared, totals[v]);
+            totals[v] = plain_root(metric->term, metric->squared, 0, totals[v]);
         }
         copy_lanes(results_of_row(square, row), totals, lanes);
         lanes &= panel_lanes(unsafe);
     }
     if (lanes)
-        scaled_distances(square, row, lanes);
+        (metric->largest_term ? scaled_distances : settle_lanes)(square, row, lanes);
 }

@@ -1,4 +1,5 @@
 /* All distance kernels in one precision, for the instruction set being compiled. */
+#include "distance/kernels/blocks.inc"
 #include "distance/kernels/few_rows.inc"
 #include "distance/kernels/pack.inc"
 #include "distance/kernels/tile.inc"
@@ -10,12 +11,16 @@ const ms_distance_kernels KERNEL_TABLE = {
     .pack = pack_panel,
     .survey = survey,
     .gram_prepare = gram_prepare,
-    .gram_norms = gram_norms,
+    .find_norms = find_norms,
     .centre = centre_chunk,
     .add_square = add_square,
     .fold_square = fold_square,
     .add_columns = add_columns,
     .finish_pairs = finish_pairs,
+    .find_form = find_form,
+    .settle_pair = settle_pair,
+    .find_at_most = find_at_most,
+    .transpose = transpose,
     .load = load_values,
     .store = store_values,
 };

@@ -32,6 +32,14 @@ MS_INLINE vreal add_whole_power(vreal total, vreal d, int p) {
     }
 }
 
+/* Halving is exact for values large enough to overflow their sum. */
+MS_INLINE vreal share_of(vreal a, vreal b) {
+    const vreal scale =
+        vr_select(vr_abs(a) + vr_abs(b) > REAL_MAX, vr_splat((real)0.5), vr_splat(1));
+    const vreal sum = vr_abs(a * scale) + vr_abs(b * scale);
+    return vr_keep(sum != 0, vr_abs(a * scale - b * scale) / sum);
+}
+
 /* Totals start as zero bits. The counting terms keep tallies in them until settle(). */
 MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b, const vreal *inverse_unit) {
     const vreal d = a - b;
@@ -48,6 +56,12 @@ MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b, const vrea
         return vr_max_nan(vr_abs(d), total);
     case MS_TERM_SQRT:
         return total + vr_sqrt(vr_abs(d));
+    case MS_TERM_BITS:
+        return vr_from_bits((vmask)((vbits)total + vr_byte_counts((vbits)a ^ (vbits)b)));
+    case MS_TERM_SHARE:
+        return total + share_of(a, b);
+    case MS_TERM_SUM:
+        return total + vr_abs(a + b);
     case MS_TERM_PRODUCT:
         return vr_fma(a, b, total);
     case MS_TERM_LARGER:
@@ -70,6 +84,14 @@ MS_INLINE vreal add_tile_term(ms_term term, int n, vreal total, vreal a, vreal b
 
 /* The value of a total of `count` terms. */
 MS_INLINE vreal settle(ms_term term, vreal total, int64_t count) {
+    if (term == MS_TERM_BITS) {
+        const real_bits even_bytes = ~(real_bits)0 / 0xFFFF * 0xFF;
+        vbits sum = ((vbits)total & even_bytes) + ((vbits)total >> 8 & even_bytes);
+        MS_UNROLL
+        for (int shift = 16; shift < MS_REAL_BITS; shift *= 2)
+            sum += sum >> shift;
+        return vr_from_count(sum & 0xFFFF);
+    }
     if (term == MS_TERM_UNEQUAL)
         return vr_from_tally(total);
     if (term == MS_TERM_UNEQUAL_BITS)
@@ -95,7 +117,7 @@ MS_INLINE void fold(vreal *total, vreal *recent) {
 // clang-format off
 #define FOR_EACH_PLAIN_TERM(CASE) \
     CASE(MS_TERM_UNEQUAL) CASE(MS_TERM_UNEQUAL_NAN) CASE(MS_TERM_UNEQUAL_BITS) \
-    CASE(MS_TERM_MAX) CASE(MS_TERM_MAX_NAN) CASE(MS_TERM_SQRT) \
+    CASE(MS_TERM_MAX) CASE(MS_TERM_MAX_NAN) CASE(MS_TERM_SQRT) CASE(MS_TERM_SHARE) \
     CASE(MS_TERM_POWER_1) CASE(MS_TERM_POWER_2) CASE(MS_TERM_POWER_3) CASE(MS_TERM_POWER_4) \
     CASE(MS_TERM_POWER_5) CASE(MS_TERM_POWER_6) CASE(MS_TERM_POWER_7) CASE(MS_TERM_POWER_8)
 // clang-format on

@@ -29,10 +29,15 @@ MS_INLINE vreal both_norms(const ms_square *square, int64_t row, int64_t v) {
            vr_load((const real *)square->j.norms + v * LANES);
 }
 
+MS_INLINE safe_range tile_range(const ms_metric *metric, bool gram) {
+    return (safe_range){vr_splat((real)(gram ? metric->gram_low : metric->safe_low)),
+                        vr_splat((real)metric->safe_high)};
+}
+
 static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
                                     const tile_totals totals) {
     const ms_metric *metric = square->job->metric;
-    const safe_range range = safe_range_of(metric);
+    const safe_range range = tile_range(metric, square->gram);
     for (int r = 0; r < t.height; r++) {
         uint64_t lanes = 0;
         for (int v = 0; v < t.width; v++) {
@@ -50,7 +55,7 @@ static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
 MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
                            tile_totals totals) {
     const ms_metric *metric = square->job->metric;
-    const safe_range range = safe_range_of(metric);
+    const safe_range range = tile_range(metric, ms_term_is_gram(term));
     const vreal guard = vr_splat(ms_term_is_gram(term) ? (real)metric->guard : 0);
     vreal least = range.low;
     vreal most = range.high;
@@ -65,12 +70,16 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
                 total = vr_fma(total, vr_splat(-2), both_norms(square, t.row + r, t.vector + v));
             if (ms_term_is_gram(term))
                 unsafe |= fails_guard(total, both_norms(square, t.row + r, t.vector + v), guard);
+            if (term == MS_TERM_BITS && metric->of_union)
+                total = (total + total) /
+                        vr_max(both_norms(square, t.row + r, t.vector + v) + total, vr_splat(1));
             least = vr_min(total, least);
             most = vr_max(total, most);
             kept[r][v] = total;
         }
     }
     const bool squared = metric->squared;
+    const real divisor = (real)metric->divisor;
     char *rows[PRODUCT_TILE_ROWS]; /* all found first, as a store could have changed `square` */
     MS_UNROLL
     for (int r = 0; r < t.height; r++)
@@ -83,7 +92,7 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
             /* The output rows are too many for the hardware to follow. */
             if (v * sizeof(vreal) % MS_CACHE_LINE == 0)
                 __builtin_prefetch(results + (2 * PANEL_VECTORS + v) * sizeof(vreal), 1);
-            vr_store(results + v * sizeof(vreal), plain_root(term, squared, kept[r][v]));
+            vr_store(results + v * sizeof(vreal), plain_root(term, squared, divisor, kept[r][v]));
         }
     }
     if (MS_UNLIKELY(vr_lanes_set(unsafe | (least < range.low) | (most > range.high))))
@@ -185,12 +194,14 @@ static void add_square(const ms_square *square) {
     MS_ASSERT(!square->results || (!square->ragged && square->end - square->begin == PANEL));
     switch (square->term) {
         FOR_EACH_PLAIN_TERM(TILES_CASE)
+        TILES_CASE(MS_TERM_BITS)
         TILES_CASE(MS_TERM_LARGER)
         TILES_CASE(MS_TERM_PRODUCT)
     default:
         for (int64_t row = square->begin; row < square->end; row++)
             if (wanted_lanes(square, row))
-                scaled_distances(square, row, wanted_lanes(square, row));
+                (square->job->metric->divisor_term ? quotients : scaled_distances)(
+                    square, row, wanted_lanes(square, row));
     }
 }
 

@@ -18,5 +18,5 @@ static void take(const ms_sink *sink, const ms_block *block) {
 
 ms_condensed_sink ms_condensed(const ms_pairs *pairs, const ms_metric *metric, ms_vector out) {
     return (ms_condensed_sink){
-        {take, ms_is_working(metric, out) ? out.data : NULL, place}, pairs, out};
+        {take, ms_is_working(metric, out) ? out.data : NULL, place, false}, pairs, out};
 }

@@ -26,6 +26,13 @@ MS_INLINE uint64_t vr_lanes_set(vmask mask) {
     return (unsigned)X86_REAL(movemask)((vreal)mask);
 }
 
+MS_INLINE vbits vr_byte_counts(vbits a) {
+    const __m256i counts =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    return (vbits)_mm256_shuffle_epi8(counts, (__m256i)((vu8)a & 15)) +
+           (vbits)_mm256_shuffle_epi8(counts, (__m256i)((vu8)(a >> 4) & 15));
+}
+
 /* The compiler must not see that the factor is 1, or it subtracts after all. */
 MS_INLINE vreal vr_sub_aside(vreal a, vreal b) {
     vreal one = vr_splat(1);

@@ -35,6 +35,13 @@ MS_INLINE vreal vr_max(vreal a, vreal b) {
     return X86_REAL(max)(a, b);
 }
 
+MS_INLINE vbits vr_byte_counts(vbits a) {
+    const __m512i counts =
+        _mm512_broadcast_i32x4(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    return (vbits)_mm512_shuffle_epi8(counts, (__m512i)((vu8)a & 15)) +
+           (vbits)_mm512_shuffle_epi8(counts, (__m512i)((vu8)(a >> 4) & 15));
+}
+
 /* The compiler must not see that the factor is 1, or it subtracts after all. */
 MS_INLINE vreal vr_sub_aside(vreal a, vreal b) {
     real one = 1;

@@ -33,6 +33,10 @@ MS_INLINE vreal vr_from_bits(vmask bits) {
     return (vreal)bits;
 }
 
+MS_INLINE vbits vr_byte_counts(vbits a) {
+    return (vbits)vcntq_u8((uint8x16_t)a);
+}
+
 MS_INLINE uint64_t vr_lanes_set(vmask mask) {
 #if MS_REAL_BITS == 32
     return vaddvq_u32((uint32x4_t)((vbits)mask & (vbits){1, 2, 4, 8}));

@@ -1,7 +1,10 @@
 /* The part of simd/real.h for any processor: plain C, a lane at a time. */
 
+/* As integers, since arithmetic would change a signalling NaN. */
 MS_INLINE vreal vr_splat(real x) {
-    return x - (vreal){0};
+    real_bits bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (vreal)(bits | (vbits){0});
 }
 
 /* Not fused: a library fma is far too slow, and the error bounds allow two roundings. */
@@ -35,6 +38,13 @@ MS_INLINE vreal vr_sub_aside(vreal a, vreal b) {
 }
 MS_INLINE vreal vr_from_bits(vmask bits) {
     return (vreal)bits;
+}
+
+MS_INLINE vbits vr_byte_counts(vbits a) {
+    const real_bits each_byte = ~(real_bits)0 / 255;
+    a -= a >> 1 & 0x55 * each_byte;
+    a = (a & 0x33 * each_byte) + (a >> 2 & 0x33 * each_byte);
+    return (a + (a >> 4)) & 0x0F * each_byte;
 }
 
 MS_INLINE uint64_t vr_lanes_set(vmask mask) {

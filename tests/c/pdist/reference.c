@@ -60,6 +60,8 @@ void encode(void *to, midspan_dtype dtype, bool swapped, double value) {
     element e = {.full = value};
     if (dtype != MIDSPAN_FLOAT64)
         e.single = (float)value;
+    if (dtype == MIDSPAN_BOOL) /* any byte but 0 is true */
+        e.bytes[0] = value != 0 ? (unsigned char)(1U << (uintptr_t)to % 8) : 0;
     if (dtype == MIDSPAN_BFLOAT16)
         e.half = (uint16_t)(e.word >> 16);
     if (dtype == MIDSPAN_FLOAT16)

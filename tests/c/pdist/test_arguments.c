@@ -68,8 +68,8 @@ TEST(bad_options) {
     c->p = 3;
     c->options.squared = true;
     expect_refusal(c, MIDSPAN_ERROR_VALUE, "squared needs p = 2");
-    c->options.reserved[3] = 1;
-    expect_refusal(c, MIDSPAN_ERROR_VALUE, "options.reserved[3]");
+    c->options.reserved[2] = 1;
+    expect_refusal(c, MIDSPAN_ERROR_VALUE, "options.reserved[2]");
     c->options.execution.threads = -2;
     expect_refusal(c, MIDSPAN_ERROR_VALUE, "threads is -2");
     static const midspan_range ranges[] = {{-1, 5}, {4, 3}, {1, 7}};

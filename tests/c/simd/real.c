@@ -49,6 +49,9 @@ static void check_arithmetic(vreal a, vreal b, vreal c) {
         EXPECT(same(vr_select(less, b, c)[i], a[i] < b[i] ? b[i] : c[i]));
         EXPECT(vr_is_finite(a)[i] == (isfinite(a[i]) ? -1 : 0));
         EXPECT((vr_lanes_set(less) >> i & 1) == (a[i] < b[i]));
+        for (int shift = 0; shift < MS_REAL_BITS; shift += 8)
+            EXPECT((int)(vr_byte_counts((vbits)a)[i] >> shift & 255) ==
+                   __builtin_popcount(((vbits)a)[i] >> shift & 255));
     }
     EXPECT((uint64_t)vr_lanes_set(less) >> LANES == 0);
 }

@@ -5,10 +5,10 @@ static midspan_status submit(const request *r, bool planning, midspan_plan **pla
     const midspan_tensor *x = r->tensors[X], *out = r->tensors[OUT];
     const midspan_tensor *grad = r->tensors[GRAD], *distances = r->tensors[DISTANCES];
     const midspan_tensor *indices = r->tensors[INDICES];
-    const midspan_pdist_options pdist = {
-        r->squared, r->propagate_nan, r->range, r->execution, {[3] = r->reserved}};
-    const midspan_pdist_median_options fused = {
-        r->squared, r->propagate_nan, r->even, r->execution, {[3] = r->reserved}};
+    const midspan_pdist_options pdist = {r->squared, r->propagate_nan, r->range, r->execution,
+                                         .reserved[2] = r->reserved};
+    const midspan_pdist_median_options fused = {r->squared, r->propagate_nan, r->even, r->execution,
+                                                .reserved[2] = r->reserved};
     const midspan_select_options select = {r->axes,
                                            r->axis_count,
                                            r->skip_nan,
