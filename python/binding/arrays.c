@@ -1,7 +1,5 @@
 #include "binding.h"
 
-#include <math.h>
-
 _Static_assert(NPY_MAXDIMS <= MIDSPAN_MAX_RANK, "a view must hold any array's shape");
 
 /* An array can have this type only once ml_dtypes is loaded, so it is never imported here. */
@@ -57,26 +55,6 @@ PyArrayObject *input_array(PyObject *x, bool skips_nan) {
     Py_XDECREF(call_helper("midspan._advice", "refuse_dtype", PyTuple_Pack(2, array, x)));
     Py_DECREF(array);
     return NULL;
-}
-
-static bool may_be_rounded(PyArrayObject *cast) {
-    const double *values = PyArray_DATA(cast);
-    const npy_intp count = PyArray_SIZE(cast);
-    for (npy_intp i = 0; i < count; i++)
-        if (fabs(values[i]) >= 0x1p53)
-            return true;
-    return false;
-}
-
-PyObject *cast_to_float64(PyArrayObject *x, double p) {
-    /* NumPy's cast cannot be interrupted. */
-    if (PyArray_SIZE(x) <= 1 << 22) {
-        PyObject *cast = PyArray_CastToType(x, PyArray_DescrFromType(NPY_DOUBLE), 0);
-        if (!cast || PyArray_ITEMSIZE(x) < 8 || !may_be_rounded((PyArrayObject *)cast))
-            return cast;
-        Py_DECREF(cast);
-    }
-    return call_helper("midspan._integers", "as_float64", Py_BuildValue("(Od)", x, p));
 }
 
 PyArray_Descr *native_type(PyArrayObject *array) {

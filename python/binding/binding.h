@@ -28,7 +28,7 @@
 
 /* ---- arguments.c: Python objects to C values. A null object is an argument left out. ---- */
 
-enum { MAX_PARAMETERS = 10 };
+enum { MAX_PARAMETERS = 12 };
 
 typedef struct signature {
     const char *function;
@@ -74,9 +74,6 @@ midspan_dtype element_type(PyArray_Descr *descr);
 /* A new reference to x as a plain array of a type that the library takes. */
 PyArrayObject *input_array(PyObject *x, bool skips_nan);
 
-/* A new reference to a float64 matrix with the same p-norm distances as an integer one. */
-PyObject *cast_to_float64(PyArrayObject *x, double p);
-
 /* A new reference to the array's type in the machine's byte order. */
 PyArray_Descr *native_type(PyArrayObject *array);
 
@@ -110,6 +107,10 @@ bool raise_axis_error(PyObject *arguments);
 PyObject *py_pdist(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
 PyObject *py_pdist_median(PyObject *module, PyObject *const *args, Py_ssize_t count,
                           PyObject *keywords);
+PyObject *py_cdist(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+PyObject *py_nearest(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+PyObject *py_within(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+extern const char cdist_doc[], nearest_doc[], within_doc[];
 PyObject *py_median(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
 PyObject *py_nanmedian(PyObject *module, PyObject *const *args, Py_ssize_t count,
                        PyObject *keywords);

@@ -3,16 +3,17 @@
 #include "binding.h"
 
 static const char pdist_doc[] =
-    "pdist(x, p=2.0, *, squared=False, propagate_nan=False, start=0, stop=None, dtype=None, "
-    "out=None, threads=None)\n--\n\n"
-    "The p-norm distance between every two rows of x, of shape (N, M).\n\n"
+    "pdist(x, p=2.0, *, metric=None, squared=False, propagate_nan=False, start=0, stop=None, "
+    "dtype=None, out=None, threads=None)\n--\n\n"
+    "The distance between every two rows of x, of shape (..., N, M).\n\n"
     "Rows i < j go to entry i * (2*N - i - 1) // 2 + (j - i - 1), as in SciPy and PyTorch.\n\n"
-    "p: from 0 (the number of columns that differ) to inf (the largest difference).\n"
+    "p: the norm, from 0 (the number of columns that differ) to inf (the largest difference).\n"
+    "metric: SciPy's name of one, such as 'cosine'. It may also stand in p's place.\n"
     "squared: leave out the root; needs p = 2.\n"
     "propagate_nan: a NaN difference gives NaN at p = 0 and p = inf too.\n"
     "start, stop: compute only these entries.\n"
     "dtype: the result's float type; by default that of out, or of x (float64 for integers).\n"
-    "out: a vector to write to and return.\n"
+    "out: an array to write to and return.\n"
     "threads: the most threads to use. The result does not depend on it.";
 
 #define MEDIAN_SIGNATURE                                                                           \
@@ -41,9 +42,9 @@ static const char kthvalue_doc[] =
     "The other arguments are as for median().";
 
 static const char pdist_median_doc[] =
-    "pdist_median(x, p=2.0, *, squared=False, even='lower', threads=None)\n--\n\n"
+    "pdist_median(x, p=2.0, *, metric=None, squared=False, even='lower', threads=None)\n--\n\n"
     "The median of all distances between the rows of x, in bounded memory.\n\n"
-    "It has the bits of median(pdist(x, p, squared=squared), even=even).";
+    "It has the bits of median(pdist(x, p, metric=metric, squared=squared), even=even).";
 
 static const char info_doc[] =
     "info()\n--\n\n"
@@ -60,6 +61,9 @@ enum { FASTCALL = METH_FASTCALL | METH_KEYWORDS };
 
 static PyMethodDef functions[] = {
     {"pdist", (PyCFunction)(void (*)(void))py_pdist, FASTCALL, pdist_doc},
+    {"cdist", (PyCFunction)(void (*)(void))py_cdist, FASTCALL, cdist_doc},
+    {"nearest", (PyCFunction)(void (*)(void))py_nearest, FASTCALL, nearest_doc},
+    {"within", (PyCFunction)(void (*)(void))py_within, FASTCALL, within_doc},
     {"median", (PyCFunction)(void (*)(void))py_median, FASTCALL, median_doc},
     {"nanmedian", (PyCFunction)(void (*)(void))py_nanmedian, FASTCALL, nanmedian_doc},
     {"kthvalue", (PyCFunction)(void (*)(void))py_kthvalue, FASTCALL, kthvalue_doc},

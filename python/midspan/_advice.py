@@ -1,6 +1,7 @@
 """Errors for unusable arguments. Where one says "pass", an expression that works follows."""
 
 import os
+import re
 import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
@@ -12,16 +13,6 @@ from midspan._masks import how_to_fill, is_instance
 
 # Trying a conversion on this many elements takes about a millisecond.
 _TRIED = 10_000
-
-_METRICS = {
-    "euclidean": "p=2",
-    "sqeuclidean": "p=2, squared=True",
-    "cityblock": "p=1",
-    "manhattan": "p=1",
-    "chebyshev": "p=numpy.inf",
-    "hamming": "p=0, and divide by the number of columns",
-    "minkowski": "its p in place of the name",
-}
 
 
 def refuse_sparse(x: Any) -> None:
@@ -84,16 +75,19 @@ def refuse_dtype(array: NDArray[Any], x: Any) -> NoReturn:
     )
 
 
+def name_input(error: BaseException, name: str) -> None:
+    """Rewords a refusal of "x" for an argument of another name."""
+    if type(error) in (TypeError, ValueError) and str(error).startswith(("x ", "an item of x ")):
+        error.args = (re.sub(r"(?<![\w'])x\b", name, str(error)),)
+
+
 def refuse_p(p: Any) -> NoReturn:
-    if isinstance(p, str):
-        advice = f"pass {_METRICS[p]}" if p in _METRICS else "midspan has only the p-norms"
-        raise ValueError(f"p is {reprlib.repr(p)}; it must be a real number: {advice}")
+    allowed = "it must be a real number, or a metric's name"
     if isinstance(p, list | tuple) or len(getattr(p, "shape", ())):
         raise ValueError(
-            "p is an array; it must be a real number. The distances are those among the rows of "
-            "one matrix; scipy.spatial.distance.cdist gives those between the rows of two"
+            f"p is an array; {allowed}. cdist gives the distances between the rows of two matrices"
         )
-    raise ValueError(f"p is {reprlib.repr(p)}; it must be a real number")
+    raise ValueError(f"p is {reprlib.repr(p)}; {allowed}")
 
 
 def refuse_masked_output(out: NDArray[Any]) -> None:

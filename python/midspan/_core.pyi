@@ -31,8 +31,9 @@ _Out: TypeAlias = NDArray[Any] | tuple[NDArray[Any], NDArray[np.int64]] | None
 def info() -> _Info: ...
 def pdist(
     x: _Input,
-    p: SupportsFloat = 2.0,
+    p: SupportsFloat | str = 2.0,
     *,
+    metric: str | None = None,
     squared: bool = False,
     propagate_nan: bool = False,
     start: SupportsIndex = 0,
@@ -43,12 +44,43 @@ def pdist(
 ) -> NDArray[np.floating[Any]]: ...
 def pdist_median(
     x: _Input,
-    p: SupportsFloat = 2.0,
+    p: SupportsFloat | str = 2.0,
     *,
+    metric: str | None = None,
     squared: bool = False,
     even: Literal["lower", "mean"] = "lower",
     threads: SupportsIndex | None = None,
 ) -> np.floating[Any]: ...
+def cdist(
+    a: _Input,
+    b: _Input | None = None,
+    p: SupportsFloat | str = 2.0,
+    *,
+    metric: str | None = None,
+    squared: bool = False,
+    propagate_nan: bool = False,
+    dtype: DTypeLike | None = None,
+    out: NDArray[Any] | None = None,
+    threads: SupportsIndex | None = None,
+) -> NDArray[np.floating[Any]]: ...
+def nearest(
+    a: _Input,
+    b: _Input | None = None,
+    k: SupportsIndex = 1,
+    p: SupportsFloat | str = 2.0,
+    *,
+    metric: str | None = None,
+    threads: SupportsIndex | None = None,
+) -> tuple[NDArray[np.floating[Any]], NDArray[np.int64]]: ...
+def within(
+    a: _Input,
+    b: _Input | None = None,
+    p: SupportsFloat | str = 2.0,
+    *,
+    radius: SupportsFloat,
+    metric: str | None = None,
+    threads: SupportsIndex | None = None,
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.floating[Any]]]: ...
 
 # A selection gives an array, or a NumPy scalar if no axis is left, which only Any describes.
 @overload

@@ -20,9 +20,13 @@ PUBLIC = {
         "threads=None)",
         "median": MEDIAN,
         "nanmedian": MEDIAN,
-        "pdist": "(x, p=2.0, *, squared=False, propagate_nan=False, start=0, stop=None, "
+        "pdist": "(x, p=2.0, *, metric=None, squared=False, propagate_nan=False, start=0, "
+        "stop=None, dtype=None, out=None, threads=None)",
+        "pdist_median": "(x, p=2.0, *, metric=None, squared=False, even='lower', threads=None)",
+        "cdist": "(a, b=None, p=2.0, *, metric=None, squared=False, propagate_nan=False, "
         "dtype=None, out=None, threads=None)",
-        "pdist_median": "(x, p=2.0, *, squared=False, even='lower', threads=None)",
+        "nearest": "(a, b=None, k=1, p=2.0, *, metric=None, threads=None)",
+        "within": "(a, b=None, p=2.0, *, radius, metric=None, threads=None)",
     },
     midspan.dask: {
         "median": "(x, axis=None, *, keepdims=False, even='lower')",

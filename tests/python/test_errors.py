@@ -63,11 +63,11 @@ def _read_only(array):
     ("arguments", "words"),
     [
         ({"x": X[0]}, "x has rank 1"),
-        ({"x": X[None]}, "x has rank 3"),
+        ({"x": X[None]}, r"out has shape \(6,\); it must have \(1, 6\)"),
         ({"x": np.broadcast_to(X[0], (2**33, 3))}, "8589934592 rows"),
         ({"p": -1}, "p is -1"),
         ({"p": np.nan}, "p is -?nan"),
-        ({"p": "euclidean"}, "p is 'euclidean'"),
+        ({"p": None}, "p is None"),
         ({"p": 1, "squared": True}, "squared"),
         ({"start": -1}, "start is -1"),
         ({"stop": 7}, "stop is 7.*<= 6"),

@@ -257,8 +257,6 @@ def test_a_second_matrix_is_called_one(api, make):
 def test_other_misplaced_arguments():
     with pytest.raises(ValueError, match=r"^axis is an array; it must be None"):
         midspan.median(ROWS, ROWS)
-    with pytest.raises(ValueError, match=r"p is 'cityblock'.*pass p=1$"):
-        midspan.pdist(ROWS, "cityblock")
 
 
 def test_dasks_query_planning_is_refused_by_name():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import squareform
 
 import midspan
 import midspan.dask
@@ -82,3 +83,47 @@ def test_a_list_of_signed_and_unsigned_integers_stays_exact():
     assert int(midspan.median([np.uint64(2**60 + 1), -1, 2**61])) == 2**60 + 1
     with pytest.raises(ValueError, match="neither int64 nor uint64"):
         midspan.median([-1, top])
+
+
+@given(clustered(), st.sampled_from([0, 1, 2, np.inf]), st.integers(0, 6))
+def test_two_sets_are_right_or_refused(x, p, split):
+    try:
+        found = midspan.cdist(x[:split], x[split:], p)
+    except ValueError:
+        assert p != 0
+        assert max(max(column) - min(column) for column in x.T.tolist()) > 2**53
+    else:
+        expected = squareform(exact_distances(x, p))[:split, split:]
+        np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
+def test_two_sets_of_different_types_are_moved_together():
+    a = np.array([[2**63 - 1], [2**63 - 5]])
+    for b, gaps in (np.array([[2**63 + 2]], np.uint64), [3, 7]), (np.float32([[2**63]]), [1, 5]):
+        assert midspan.cdist(a, b)[:, 0].tolist() == gaps
+        assert midspan.cdist([a, a], b, 1)[1, :, 0].tolist() == gaps
+        assert midspan.nearest(b, a[::-1])[1] == 1
+        assert midspan.within(a, b, radius=4)[2].tolist() == gaps[:1]
+    b = np.array([[np.nan], [-np.inf], [2.0**63], [np.nan], [np.nan], [np.inf]])
+    np.testing.assert_equal(midspan.cdist(a, b)[0], [np.nan, np.inf, 1, np.nan, np.nan, np.inf])
+    assert midspan.cdist(a, b, 0).all()
+    with pytest.raises(ValueError, match=r"column 0 of a and b.*numpy.array\(b, float\)"):
+        midspan.cdist([[1], [2**60 + 1]], [[2], [2**60 + 2]])
+
+
+def test_metrics_that_a_shift_would_change():
+    x = np.array([[2**60 + 1, 0], [2**60 + 2, 0], [2**60 + 2, 2**60]])
+    assert midspan.pdist(x, "hamming").tolist() == [0.5, 1, 0.5]
+    assert midspan.pdist(x, "jaccard").tolist() == [0, 0.5, 0.5]
+    for metric in "cosine", "correlation", "braycurtis", "canberra":
+        with pytest.raises(ValueError, match=f"column 0 of x.*cannot hold, as {metric} needs"):
+            midspan.pdist(x, metric)
+        held = np.array([[2**60, 1], [2**60 + 256, 5], [2**61, 2**62]])
+        assert np.array_equal(midspan.pdist(held, metric), midspan.pdist(held * 1.0, metric))
+
+
+def test_small_integers_beside_float32_are_converted_in_pieces():
+    b = np.ones((3, 1_500_000), np.uint8)
+    b[:, -1] = 3, 1, 2
+    found = midspan.cdist(np.ones((1, b.shape[1]), np.float32), b)
+    assert (found.dtype, found.tolist()) == (np.float32, [[2, 0, 1]])
