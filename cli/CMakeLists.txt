@@ -12,6 +12,7 @@ target_link_libraries(midspan_formats PUBLIC midspan::midspan_static Iconv::Icon
 
 add_executable(midspan_command
   arguments.c help.c jobs.c main.c medians.c pdist.c report.c input/input.c
+  cdist.c points.c within.c
   output/sink.c output/temporary.c output/writer.c)
 target_link_libraries(midspan_command PRIVATE midspan_formats Threads::Threads)
 set_target_properties(midspan_command PROPERTIES OUTPUT_NAME midspan)

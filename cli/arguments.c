@@ -16,6 +16,9 @@ typedef struct subcommand {
 
 static const subcommand subcommands[] = {
     {"pdist", COMMAND_PDIST, run_pdist},
+    {"cdist", COMMAND_CDIST, run_cdist},
+    {"nearest", COMMAND_NEAREST, run_nearest},
+    {"within", COMMAND_WITHIN, run_within},
     {"median", COMMAND_MEDIAN, run_median},
     {"pdist-median", COMMAND_PDIST_MEDIAN, run_pdist_median},
     {"info", COMMAND_INFO, NULL},
@@ -51,11 +54,31 @@ static bool parse_whole(const char *value, long long least, long long most, long
     return end != value && !*end && !errno && *whole >= least && *whole <= most;
 }
 
-static bool set_p(arguments *a, const char *value) {
+static bool parse_size(const char *value, double *size) {
     char *end;
     errno = 0;
-    a->p = strtod(value, &end);
-    return end != value && !*end && a->p >= 0 && !(errno && a->p == 0);
+    *size = strtod(value, &end);
+    return end != value && !*end && *size >= 0 && !(errno && *size == 0);
+}
+
+static bool set_p(arguments *a, const char *value) {
+    return a->has_p = parse_size(value, &a->p);
+}
+
+static bool set_radius(arguments *a, const char *value) {
+    return a->has_radius = parse_size(value, &a->radius);
+}
+
+static bool set_k(arguments *a, const char *value) {
+    long long k;
+    bool parsed = parse_whole(value, 1, INT64_MAX, &k);
+    a->k = k;
+    return parsed;
+}
+
+static bool set_metric(arguments *a, const char *value) {
+    a->metric_name = value;
+    return true;
 }
 
 static bool set_dim(arguments *a, const char *value) {
@@ -125,6 +148,11 @@ static bool add_na(arguments *a, const char *value) {
 /* Every command that reads a file. */
 enum { READERS = ~(COMMAND_INFO | COMMAND_HELP | COMMAND_VERSION) };
 
+enum {
+    TWO_FILES = COMMAND_CDIST | COMMAND_NEAREST | COMMAND_WITHIN,
+    DISTANCES = COMMAND_PDIST | COMMAND_PDIST_MEDIAN | TWO_FILES
+};
+
 typedef struct option {
     const char *name;
     int commands;
@@ -134,12 +162,16 @@ typedef struct option {
 } option;
 
 static const option options[] = {
-    {"-p", COMMAND_PDIST | COMMAND_PDIST_MEDIAN, set_p, "a number from 0 to inf", 0},
+    {"-p", DISTANCES, set_p, "a number from 0 to inf", 0},
+    {"--metric", DISTANCES, set_metric, "a name, such as cosine", 0},
+    {"-k", COMMAND_NEAREST, set_k, "a number of neighbours, from 1", 0},
+    {"--radius", COMMAND_WITHIN, set_radius, "a number from 0 to inf", 0},
     {"-o", READERS, set_output, "a name that ends in .npy or .csv", 0},
     {"--square", COMMAND_PDIST, .flag = offsetof(arguments, square)},
     {"--dim", COMMAND_MEDIAN, set_dim, "the number of an axis", 0},
     {"--keepdim", COMMAND_MEDIAN, .flag = offsetof(arguments, keepdim)},
-    {"--indices", COMMAND_MEDIAN, set_indices, "a name that ends in .npy or .csv", 0},
+    {"--indices", COMMAND_MEDIAN | COMMAND_NEAREST, set_indices, "a name that ends in .npy or .csv",
+     0},
     {"--even", COMMAND_MEDIAN | COMMAND_PDIST_MEDIAN, set_even, "lower or mean", 0},
     {"--skip-nan", COMMAND_MEDIAN, .flag = offsetof(arguments, skip_nan)},
     {"--separator", READERS, set_separator, "comma, semicolon, tab, space, bar or none", 0},
@@ -187,6 +219,25 @@ static bool check_together(const char *command_name, const arguments *a) {
     return true;
 }
 
+static bool settle_distances(arguments *a) {
+    if (a->command == COMMAND_CDIST && !a->second)
+        return FAIL(NULL, 0, "cdist needs two files; for one, use pdist --square");
+    if (a->second && strcmp(a->input, "-") == 0 && strcmp(a->second, "-") == 0)
+        return FAIL(NULL, 0, "only one of the files can be standard input");
+    if (a->command == COMMAND_NEAREST && !a->k)
+        return FAIL(NULL, 0, "nearest needs -k, the number of neighbours");
+    if (a->command == COMMAND_WITHIN && !a->has_radius)
+        return FAIL(NULL, 0, "within needs --radius, the largest distance to keep");
+    a->text.names_if_any = a->second;
+    if (!a->metric_name)
+        return true;
+    double given = a->p;
+    if (midspan_metric_named(a->metric_name, &a->metric, &a->p, &a->squared) != MIDSPAN_OK)
+        return FAIL(NULL, 0, "%s", midspan_last_error());
+    return !a->has_p || (a->metric == MIDSPAN_MINKOWSKI && a->p == given) ||
+           FAIL(NULL, 0, "-p cannot go with --metric %s; only minkowski takes it", a->metric_name);
+}
+
 bool arguments_parse(int count, char **words, arguments *parsed) {
     if (count < 2)
         return FAIL(NULL, 0, "give a command, such as pdist or median; see midspan --help");
@@ -199,9 +250,11 @@ bool arguments_parse(int count, char **words, arguments *parsed) {
     for (words += 2; *words && parsed->command != COMMAND_HELP; words++) {
         const char *word = *words;
         if (options_ended || word[0] != '-' || !word[1]) {
-            if (parsed->input || !parsed->run)
+            const char **file = parsed->input && (int)parsed->command & TWO_FILES ? &parsed->second
+                                                                                  : &parsed->input;
+            if (*file || !parsed->run)
                 return FAIL(NULL, 0, "\"%s\" is one argument too many for %s", word, name);
-            parsed->input = word;
+            *file = word;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else if (find_subcommand(word)->command == COMMAND_HELP) {
@@ -210,5 +263,5 @@ bool arguments_parse(int count, char **words, arguments *parsed) {
             return false;
         }
     }
-    return check_together(name, parsed);
+    return check_together(name, parsed) && settle_distances(parsed);
 }

@@ -9,6 +9,9 @@ typedef enum command {
     COMMAND_PDIST = 1,
     COMMAND_MEDIAN = 2,
     COMMAND_PDIST_MEDIAN = 4,
+    COMMAND_CDIST = 1 << 16,
+    COMMAND_NEAREST = 1 << 17,
+    COMMAND_WITHIN = 1 << 18,
     COMMAND_INFO = 8,
     COMMAND_HELP = 16,
     COMMAND_VERSION = 32
@@ -21,7 +24,12 @@ typedef struct arguments {
     bool (*run)(struct job *); /* null for a command that reads no file */
     const char *input, *output;
     const char *indices; /* null if they are not wanted */
-    double p;
+    const char *second;  /* the second input, or null */
+    const char *metric_name;
+    midspan_metric metric;
+    bool has_p, squared, has_radius;
+    double p, radius;
+    int64_t k; /* 0 if it is not given */
     bool square, has_dim, keepdim, skip_nan;
     int dim;
     midspan_even even;

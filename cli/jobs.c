@@ -19,14 +19,6 @@ bool job_check(const job *j, midspan_status status) {
     return status == MIDSPAN_OK || FAIL(j->input.name, 0, "%s", midspan_last_error());
 }
 
-bool job_need_points(job *j) {
-    array *x = &j->input.array;
-    if (x->rank != 2)
-        return FAIL(j->input.name, 0, "the array has rank %d; distances need a matrix, of rank 2",
-                    x->rank);
-    return array_make_float(x, j->input.name);
-}
-
 void job_hint_at_nan(const job *j, const array *result) {
     int64_t count = is_float(result->dtype) && !j->arguments->skip_nan ? array_count(result) : 0;
     for (int64_t i = 0; i < count; i++) {

@@ -8,11 +8,14 @@
 
 typedef struct job {
     const arguments *arguments;
-    input input;
+    input input, second;
     writer result, indices;
 } job;
 
 bool run_pdist(job *j);
+bool run_cdist(job *j);
+bool run_nearest(job *j);
+bool run_within(job *j);
 bool run_median(job *j);
 bool run_pdist_median(job *j);
 
@@ -25,9 +28,6 @@ midspan_execution job_execution(share *covered);
 
 /* Reports the library's message if the call failed. */
 bool job_check(const job *j, midspan_status status);
-
-/* Makes the input a matrix of floats, or says why it cannot be one. */
-bool job_need_points(job *j);
 
 /* For a command that takes --skip-nan: names it if the result has a NaN. */
 void job_hint_at_nan(const job *j, const array *result);

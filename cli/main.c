@@ -35,24 +35,26 @@ static bool open_outputs(job *j) {
         return true;
     return writer_open(&j->indices, a->indices) &&
            (strcmp(place_of(&j->result), place_of(&j->indices)) != 0 ||
-            FAIL(j->indices.sink.name, 0, "the medians and their indices need a file each"));
+            FAIL(j->indices.sink.name, 0, "the result and its indices need a file each"));
 }
 
-static bool open_input(job *j) {
-    bool opened = input_open(&j->input, j->arguments->input, &j->arguments->text);
-    j->result.names = j->indices.names = j->input.names;
-    return opened;
+static bool open_inputs(job *j) {
+    const arguments *a = j->arguments;
+    bool opened = input_open(&j->input, a->input, &a->text);
+    j->result.names = j->indices.names = a->text.names ? j->input.names : NULL;
+    return opened && (!a->second || input_open(&j->second, a->second, &a->text));
 }
 
 static bool run(const arguments *a) {
     job j = {.arguments = a};
     temporary_catch_signals();
-    bool done = open_outputs(&j) && open_input(&j) && a->run(&j) &&
+    bool done = open_outputs(&j) && open_inputs(&j) && a->run(&j) &&
                 sink_commit((sink *[]){&j.result.sink, &j.indices.sink}, 2);
     progress_end();
     sink_close(&j.result.sink);
     sink_close(&j.indices.sink);
     input_close(&j.input);
+    input_close(&j.second);
     return done;
 }
 

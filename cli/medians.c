@@ -1,5 +1,5 @@
 /* midspan median and midspan pdist-median. */
-#include "jobs.h"
+#include "points.h"
 #include "progress.h"
 #include "report.h"
 
@@ -58,18 +58,20 @@ bool run_median(job *j) {
 }
 
 bool run_pdist_median(job *j) {
-    if (!job_need_points(j))
+    if (!points_prepare(j))
         return false;
     if (j->input.array.shape[0] < 2)
         return FAIL(j->input.name, 0, "there are no distances, as there are fewer than two rows");
     uint64_t element;
-    array result = {.data = &element, .dtype = j->input.array.dtype};
-    int64_t strides[MIDSPAN_MAX_RANK];
-    midspan_tensor x = array_view(&j->input.array, strides), out = array_view(&result, NULL);
+    array result = {.data = &element, .dtype = points_result_type(j)};
+    band rows;
+    const midspan_tensor *x = points_all(&rows, &j->input.array), out = array_view(&result, NULL);
     share all = {0, 1};
-    midspan_pdist_median_options options = {.even = j->arguments->even,
+    midspan_pdist_median_options options = {.squared = j->arguments->squared,
+                                            .metric = j->arguments->metric,
+                                            .even = j->arguments->even,
                                             .execution = job_execution(&all)};
     progress_begin("median");
-    return job_check(j, midspan_pdist_median(&x, j->arguments->p, &out, &options)) &&
+    return job_check(j, midspan_pdist_median(x, j->arguments->p, &out, &options)) &&
            write_whole(&j->result, &result);
 }

@@ -1,5 +1,5 @@
 /* midspan pdist, which holds one range of its result at a time. */
-#include "jobs.h"
+#include "points.h"
 #include "progress.h"
 #include "report.h"
 
@@ -7,32 +7,25 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-/* Each range packs the input anew, so it should span many rows. */
-enum { LEAST_RANGE = 1 << 22, MOST_RANGE = 1 << 25, RANGE_ROWS = 256 };
-
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t range_length(int64_t rows) {
-    return rows * RANGE_ROWS < LEAST_RANGE ? LEAST_RANGE : smaller(rows * RANGE_ROWS, MOST_RANGE);
-}
-
 /* The entry for rows i < j. */
 static int64_t pair_index(int64_t rows, int64_t i, int64_t j) {
     return i * (2 * rows - i - 1) / 2 + (j - i - 1);
 }
 
 static bool compute(const job *j, int64_t start, const array *piece, share covered) {
-    int64_t strides[MIDSPAN_MAX_RANK];
-    midspan_tensor x = array_view(&j->input.array, strides), out = array_view(piece, NULL);
+    const arguments *a = j->arguments;
+    band all;
+    midspan_tensor out = array_view(piece, NULL);
     midspan_range range = {start, start + piece->shape[0]};
-    midspan_pdist_options options = {.range = &range, .execution = job_execution(&covered)};
-    return job_check(j, midspan_pdist(&x, j->arguments->p, &out, &options));
+    midspan_pdist_options options = {.squared = a->squared,
+                                     .metric = a->metric,
+                                     .range = &range,
+                                     .execution = job_execution(&covered)};
+    return job_check(j, midspan_pdist(points_all(&all, &j->input.array), a->p, &out, &options));
 }
 
 static bool stream_pairs(const job *j, const array *pairs, writer *w) {
-    int64_t total = pairs->shape[0], length = range_length(j->input.array.shape[0]);
+    int64_t total = pairs->shape[0], length = points_part_length(j->input.array.shape[0]);
     array piece = {.dtype = pairs->dtype, .rank = 1, .shape = {smaller(length, total)}};
     bool done = array_allocate(&piece, "a range of distances");
     for (int64_t start = 0; done && start < total; start += length) {
@@ -48,9 +41,9 @@ static bool stream_pairs(const job *j, const array *pairs, writer *w) {
 
 /* Inlined for each size, so that the copies are single moves. */
 static inline __attribute__((always_inline)) void fill_band_of(size_t size, const char *pairs,
-                                                               int64_t first, const array *band) {
-    int64_t rows = band->shape[1], stop = first + band->shape[0];
-    char *data = band->data;
+                                                               int64_t first, const array *part) {
+    int64_t rows = part->shape[1], stop = first + part->shape[0];
+    char *data = part->data;
     for (int64_t j = 0; j < stop; j++)
         for (int64_t i = j < first ? first : j + 1; i < stop; i++)
             memcpy(data + (size_t)((i - first) * rows + j) * size,
@@ -64,34 +57,35 @@ static inline __attribute__((always_inline)) void fill_band_of(size_t size, cons
 }
 
 /* The rows of the symmetric matrix from `first` on. */
-static void fill_band(const array *pairs, int64_t first, const array *band) {
+static void fill_band(const array *pairs, int64_t first, const array *part) {
     size_t size = midspan_dtype_size(pairs->dtype);
     if (size == 2)
-        fill_band_of(2, pairs->data, first, band);
+        fill_band_of(2, pairs->data, first, part);
     else if (size == 4)
-        fill_band_of(4, pairs->data, first, band);
+        fill_band_of(4, pairs->data, first, part);
     else
-        fill_band_of(8, pairs->data, first, band);
+        fill_band_of(8, pairs->data, first, part);
 }
 
 static bool write_square(job *j, const array *pairs) {
     int64_t rows = j->input.array.shape[0];
-    array band = {.dtype = pairs->dtype, .rank = 2, .shape = {rows, rows}};
-    bool done = writer_begin(&j->result, &band);
-    int64_t height = band.shape[0] = smaller(rows, range_length(rows) / (rows + 1) + 1);
-    done = done && array_allocate(&band, "rows of the matrix");
+    array part = {.dtype = pairs->dtype, .rank = 2, .shape = {rows, rows}};
+    bool done = writer_begin(&j->result, &part);
+    int64_t height = part.shape[0] = smaller(rows, points_part_length(rows) / (rows + 1) + 1);
+    done = done && array_allocate(&part, "rows of the matrix");
     progress_begin("writing");
     for (int64_t first = 0; done && first < rows; first += height) {
-        band.shape[0] = smaller(height, rows - first);
-        fill_band(pairs, first, &band);
-        done = writer_add(&j->result, &band, (double)first / (double)rows,
-                          (double)(first + band.shape[0]) / (double)rows);
+        part.shape[0] = smaller(height, rows - first);
+        fill_band(pairs, first, &part);
+        done = writer_add(&j->result, &part, (double)first / (double)rows,
+                          (double)(first + part.shape[0]) / (double)rows);
     }
-    array_free(&band);
+    array_free(&part);
     return done;
 }
 
-/* A row of the matrix needs an entry from every row before it, so the pairs wait in a file. */
+/* A row of the matrix needs an entry from every row before it, so the pairs wait in a file.
+ * Bands of midspan_cdist would need none, but would not be exactly symmetric. */
 static bool write_square_by_file(job *j, array *pairs) {
     writer scratch = {.npy = true};
     bool done =
@@ -111,10 +105,10 @@ static bool write_square_by_file(job *j, array *pairs) {
 }
 
 bool run_pdist(job *j) {
-    if (!job_need_points(j))
+    if (!points_prepare(j))
         return false;
     int64_t rows = j->input.array.shape[0];
-    array square = {.dtype = j->input.array.dtype, .rank = 2, .shape = {rows, rows}};
+    array square = {.dtype = points_result_type(j), .rank = 2, .shape = {rows, rows}};
     if (array_bytes(&square) < 0)
         return FAIL(j->input.name, 0, "the size of the result overflows for %" PRId64 " rows",
                     rows);
@@ -122,7 +116,7 @@ bool run_pdist(job *j) {
     progress_begin("pdist");
     if (!j->arguments->square)
         return writer_begin(&j->result, &pairs) && stream_pairs(j, &pairs, &j->result);
-    if (pairs.shape[0] > range_length(rows))
+    if (pairs.shape[0] > points_part_length(rows))
         return write_square_by_file(j, &pairs);
     bool done = array_allocate(&pairs, "the distances") && compute(j, 0, &pairs, (share){0, 1}) &&
                 write_square(j, &pairs);

@@ -130,6 +130,9 @@ bool columns_keep_numbers(table *t) {
 }
 
 bool columns_name(const table *t, char **names) {
+    const text_options *options = t->top->data.options;
+    if (!options->names && !(options->names_if_any && has_names(t->top)))
+        return true;
     if (!has_names(t->top))
         return FAIL(t->top->data.file, 0,
                     "--names needs a header with a cell for each column; if the first row is one, "

@@ -16,7 +16,7 @@ static bool read_table(cursor at, array *out, char **names) {
     layout top = layout_find(at);
     table t = {.top = &top};
     bool read = layout_check(&top) && columns_choose(&t) && table_read(&t) &&
-                columns_keep_numbers(&t) && (!at.options->names || columns_name(&t, names));
+                columns_keep_numbers(&t) && columns_name(&t, names);
     *out = (array){t.values, t.values, MIDSPAN_FLOAT64, .rank = 2,
                    .shape = {(int64_t)t.height, (int64_t)t.width}};
     if (!read)

@@ -21,6 +21,7 @@ typedef struct text_options {
     char separator; /* ' ' stands for any run of blanks */
     char decimal;
     bool header, no_header, no_comments, names, skip_given;
+    bool names_if_any; /* as `names`, but a file may have none */
     int64_t skip_lines;
     repeats columns, drop, na;
 } text_options;
