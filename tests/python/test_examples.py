@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -15,12 +15,28 @@ def run(name):
     return runpy.run_path(str(EXAMPLES / name))
 
 
-def test_rbf_bandwidth():
-    found = run("rbf_bandwidth.py")
-    train = found["train"]
-    expected = np.quantile(pdist(found["images"][:train]), 0.5, method="lower")
-    assert found["bandwidth"] == pytest.approx(expected, rel=1e-12)
-    assert np.mean(found["predicted"] == found["labels"][train:]) > 0.95
+def test_two_sample_test():
+    found = run("two_sample_test.py")
+    for (a, b), (discrepancy, _) in zip(
+        found["samples"].values(), found["results"].values(), strict=True
+    ):
+        bandwidth = np.quantile(pdist(np.concatenate([a, b])), 0.5, method="lower")
+        means = [
+            np.exp(-cdist(*sets, "sqeuclidean") / (2 * bandwidth**2)).mean()
+            for sets in [(a, a), (b, b), (a, b)]
+        ]
+        assert discrepancy == pytest.approx(means[0] + means[1] - 2 * means[2], rel=1e-9)
+    (_, same), (_, mixed) = found["results"].values()
+    assert mixed < 0.01
+    assert same > 0.05
+
+
+def test_near_duplicates():
+    found = run("near_duplicates.py")
+    expected = np.triu(cdist(found["images"], found["images"]) <= found["radius"], 1).nonzero()
+    assert len(expected[0]) > 0
+    assert np.array_equal([found["first"], found["second"]], expected)
+    assert found["copied"].tolist() == list(range(0, 1000, 100))
 
 
 def test_image_stack():
