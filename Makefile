@@ -69,7 +69,7 @@ bench-ascend: test-ascend
 	    echo; build/ascend/tests/ascend/$$operator/ascend_$${operator}_counts 2>&1 | grep '^|'; done
 
 bench-sweep: build python
-	$(PYTHON) -m bench sweep $(ARGS)
+	$(PYTHON) -m bench sweep distance-sweep $(ARGS)
 
 clean:
 	rm -rf build
@@ -111,6 +111,8 @@ test-install: build-tools .venv/ready
 # Proves that the benchmark runs and that its results are right; its times are not judged.
 test-bench: build python
 	$(PYTHON) -m bench cases -k 32x16- --out build/bench-test
+	$(PYTHON) -m bench distances distance-sweep --brief -k 'batches|hamming|4000x8-.*k10$$' \
+	    --out build/bench-test
 	$(PYTHON) -m bench cases patterns overhead fusion pytorch --brief \
 	    -k 'median-1000-|-100x16-|256x128' --out build/bench-test
 

@@ -11,14 +11,14 @@ from bench.timing import BRIEF, FULL, Referee
 
 
 def _parse() -> argparse.Namespace:
-    listing = "\n".join(f"  {name:9} {suite.__doc__}" for name, suite in SUITES.items())
+    listing = "\n".join(f"  {name:14} {suite.__doc__}" for name, suite in SUITES.items())
     parser = argparse.ArgumentParser(
         "python -m bench",
         description=__doc__,
         epilog=f"suites:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help="default: all but the sweep")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help="default: all but the sweeps")
     parser.add_argument(
         "-k",
         dest="pattern",
@@ -66,7 +66,7 @@ def main() -> None:
     method = BRIEF if options.brief else FULL
     referee = Referee(machine.BUILD / "bench/peers.json", options.alone, method)
     measured = 0
-    for name in options.suites or [name for name in SUITES if name != "sweep"]:
+    for name in options.suites or [name for name in SUITES if not name.endswith("sweep")]:
         for table in SUITES[name](lambda case: bool(options.pattern.search(case)), referee):
             measured += len(table.rows)
             if table.rows:

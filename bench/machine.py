@@ -49,11 +49,11 @@ def multiply_add_rate() -> float:
     return 1 / min(_time_limit(_MULTIPLY_ADD, np.empty(0), 1_000_000) for _ in range(20))
 
 
-def _read_seconds(x: Array) -> float:
+def read_seconds(x: Array) -> float:
     return min(_time_limit(_READ, x, max(2, 64 * MIB // x.nbytes)) for _ in range(5))
 
 
-def _write_seconds(size: int) -> float:
+def write_seconds(size: int) -> float:
     """Filling a new array, with the first touch of its pages."""
     return min(_time_limit(_WRITE, np.empty(size, np.uint8), 1) for _ in range(7))
 
@@ -66,10 +66,10 @@ def limit(case: Case, x: Array) -> tuple[str, float]:
     """The slowest thing that any method must do, and its seconds: read this very input, write a
     new result, or for pdist do one multiply-add for each pair and column."""
     outputs = _outputs(ours(case, x)())
-    bounds = {"read": _read_seconds(x)}
+    bounds = {"read": read_seconds(x)}
     # Below this size the threads' start would be timed, not the writing.
     if (written := sum(part.nbytes for part in outputs)) >= MIB:
-        bounds["write"] = _write_seconds(written)
+        bounds["write"] = write_seconds(written)
     if case.operator == "pdist":
         width = 2 if case.dtype == "float64" else 1
         bounds["multiply-add"] = outputs[0].size * x.shape[1] * width / multiply_add_rate()
@@ -125,7 +125,8 @@ def describe() -> dict[str, Any]:
         "processor": models[0] if models else platform.machine(),
         **midspan.info(),
         "float32 multiply-adds (10^9/s)": round(multiply_add_rate() / 1e9, 1),
-        "memory reads (GB/s)": round(large.nbytes / _read_seconds(large) / 1e9, 1),
+        "memory reads (GB/s)": round(large.nbytes / read_seconds(large) / 1e9, 1),
         "python": platform.python_version(),
         **{name: version(name) for name in ("torch", "numpy", "scipy", "bottleneck", "numkong")},
+        "faiss": version("faiss-cpu"),
     }

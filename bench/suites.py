@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import geometric_mean, median
 from typing import TypeAlias
 
-from bench import command, machine, sweep
+from bench import command, distances, machine, sweep
 from bench.cases import CASES, PATTERNS, TENFOLD, Case
 from bench.report import CASE, TIME, Column, Row, Table, mebibytes, named_times, ratio, seconds
 from bench.timing import BRIEF, Referee, Times, time_in_turn, time_ours
@@ -241,6 +241,7 @@ def surface(wanted: Filter, referee: Referee) -> list[Table]:
 
 SUITES = {
     "cases": cases,
+    "distances": distances.distances,
     "patterns": patterns,
     "overhead": overhead,
     "tenfold": tenfold,
@@ -248,4 +249,5 @@ SUITES = {
     "fusion": fusion,
     "reading": reading,
     "sweep": surface,
+    "distance-sweep": distances.distance_sweep,
 }

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from bench.cases import Array, Case
 from bench.contenders import Contender, Reference, ours, rivals
@@ -72,6 +72,13 @@ class Times:
         return min(self.peers.values()) / self.ours if self.peers else None
 
 
+class Checker(Protocol):
+    """Each ends the run if a result is wrong."""
+
+    def check_ours(self, result: Any) -> None: ...
+    def check_rival(self, rival: Contender, result: Any) -> None: ...
+
+
 class Referee:
     """Times cases. With `alone`, the rivals' times are those that an earlier run left in a file."""
 
@@ -82,9 +89,7 @@ class Referee:
     def wait_for_quiet(self) -> None:
         time.sleep(max(0.0, self.quiet_at - time.perf_counter()))
 
-    def _race(
-        self, field: list[Contender], reference: Reference, method: Method
-    ) -> dict[str, float]:
+    def race(self, field: list[Contender], reference: Checker, method: Method) -> dict[str, float]:
         """The first contender is midspan."""
         best: dict[str, float] = {}
         for turn in range(method.rounds):
@@ -105,7 +110,7 @@ class Referee:
         return best
 
     @staticmethod
-    def _check(entry: Contender, is_ours: bool, reference: Reference) -> float:
+    def _check(entry: Contender, is_ours: bool, reference: Checker) -> float:
         start = time.perf_counter()
         result = entry.call()
         elapsed = time.perf_counter() - start
@@ -113,26 +118,30 @@ class Referee:
         return elapsed
 
     def _race_on_one_thread(
-        self, case: Case, x: Array, peers: list[Contender], reference: Reference, method: Method
+        self, case: Case, x: Array, peers: list[Contender], reference: Checker, method: Method
     ) -> dict[str, float]:
         field = [Contender("midspan", ours(case, x, threads=1)), *peers]
         if not peers:
-            return self._race(field, reference, method)
+            return self.race(field, reference, method)
         import torch
 
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
-        times = self._race(field, reference, method)
+        times = self.race(field, reference, method)
         torch.set_num_threads(threads)
         return times
 
-    def _remembered(self) -> dict[str, Any]:
+    def remembered(self) -> dict[str, Any]:
         return dict(json.loads(self.cache.read_text())) if self.cache.exists() else {}
+
+    def remember(self, key: str, times: Any) -> None:
+        self.cache.parent.mkdir(parents=True, exist_ok=True)
+        self.cache.write_text(json.dumps(self.remembered() | {key: times}))
 
     def measure(self, case: Case, x: Array, method: Method) -> Times:
         reference = Reference(case, x)
         others = [] if self.alone else rivals(case, x, peers_only=not method.thorough)
-        times = self._race([Contender("midspan", ours(case, x)), *others], reference, method)
+        times = self.race([Contender("midspan", ours(case, x)), *others], reference, method)
         peers = {entry.name: times[entry.name] for entry in others if entry.is_peer}
         shown = {entry.name: times[entry.name] for entry in others if not entry.is_peer}
         ours_single = peer_single = None
@@ -142,12 +151,11 @@ class Referee:
             single = self._race_on_one_thread(case, x, threaded, reference, fewer)
             ours_single = single.pop("midspan")
             peer_single = min((peers | single).values(), default=None)
-        remembered = self._remembered()
+        remembered = self.remembered()
         if self.alone:
             brief = remembered.get(f"{case.name} brief", ({}, {}, None))
             peers, shown, peer_single = remembered.get(case.name, brief)
         else:
             key = case.name if method.thorough else f"{case.name} brief"
-            self.cache.parent.mkdir(parents=True, exist_ok=True)
-            self.cache.write_text(json.dumps(remembered | {key: (peers, shown, peer_single)}))
+            self.remember(key, (peers, shown, peer_single))
         return Times(times["midspan"], peers, shown, ours_single, peer_single)
