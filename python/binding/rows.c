@@ -1,6 +1,7 @@
 #include "rows.h"
 
 #include <math.h>
+#include <string.h>
 
 /* NumPy's cast cannot be interrupted, so a larger one goes in pieces. */
 enum { MOST_CAST_AT_ONCE = 1 << 22 };

@@ -50,6 +50,8 @@ def _add_rows(graph: Graph, x: da.Array, p: float) -> str:
 
 def _result_type(x: da.Array, p: SupportsFloat, **options: Any) -> np.dtype[Any]:
     """Also lets the library refuse bad arguments."""
+    if x.ndim > 2:
+        raise ValueError(f"x has rank {x.ndim}; it must have rank 2, as shape (N, M)")
     return midspan.pdist(np.zeros((0,) * x.ndim, x.dtype), p, **options).dtype
 
 
