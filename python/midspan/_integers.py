@@ -63,7 +63,7 @@ def _mend(rounded: NDArray[Any], lost: NDArray[Any], only_equality: bool) -> tup
     else:
         middle = (finite.argmax(axis=0) + finite.sum(axis=0) // 2, np.arange(high.shape[1]))
         values = (high - high[middle]) + (low - low[middle])
-        values = np.where(keeps_gaps(values), values, high)
+        values = np.where(keeps_gaps(high), high, values)
         kept = keeps_gaps(values)
     result = np.empty(rounded.shape)
     np.put_along_axis(result, order, values, axis=0)
