@@ -17,8 +17,8 @@ _OF_BOOLEANS = ("hamming", "jaccard")
 _CHECKED_ROWS = 8
 # PyTorch's and BLAS's searches hold this many distances at a time.
 _BLOCK = 1 << 24
-# SciPy and NumKong take one thread, so past this many terms they are left out where others serve.
-_MOST_SERIAL_TERMS = 1 << 30
+# Past this many terms, peers that use no matrix product are left out where others serve.
+_MOST_SLOW_TERMS = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -131,12 +131,12 @@ class Problem:
             return np.asarray(result) / case.columns
         return np.sqrt(abs(result)) if squared else result
 
-    def rivals(self) -> list[Contender]:
-        found = {"nearest": self._searches, "within": self._ranges}.get(
-            self.case.operator, self._matrices
-        )()
+    def rivals(self, threads: int) -> list[Contender]:
+        """`threads` is for NumKong; the others' pools are limited from outside."""
+        kinds = {"nearest": self._searches, "within": self._ranges}
+        found = kinds.get(self.case.operator, partial(self._matrices, threads))()
         return [
-            Contender(name, call, threaded=not name.startswith(("scipy", "numkong")))
+            Contender(name, call, threaded=not name.startswith("scipy"))
             for name, call in found.items()
         ]
 
@@ -144,7 +144,7 @@ class Problem:
         a = _unit_rows(self.a, self.case.metric)
         return a, a if self.b is None else _unit_rows(self.b, self.case.metric)
 
-    def _matrices(self) -> dict[str, Callable[[], Any]]:
+    def _matrices(self, threads: int) -> dict[str, Callable[[], Any]]:
         import faiss
         import numkong
         import torch
@@ -153,13 +153,17 @@ class Problem:
         found: dict[str, Callable[[], Any]] = {}
         if metric in ("euclidean", "cityblock"):
             p = 2 if metric == "euclidean" else 1
-            found["torch.cdist"] = partial(torch.cdist, torch.from_numpy(a), torch.from_numpy(b), p)
+            cdist = partial(torch.cdist, torch.from_numpy(a), torch.from_numpy(b), p)
+            found["torch.cdist"] = cdist
+            if p == 2 and case.terms <= _MOST_SLOW_TERMS:
+                direct = "donot_use_mm_for_euclid_dist"
+                found["torch.cdist direct"] = partial(cdist, compute_mode=direct)
         if case.batches:
             return found
         if case.operator == "pdist" and metric not in _OF_BOOLEANS:
             return {"scipy.pdist": partial(distance.pdist, a, metric)}
         if metric in _OF_BOOLEANS:
-            symmetric = getattr(numkong, f"{metric}s_symmetric")
+            symmetric = partial(getattr(numkong, f"{metric}s_symmetric"), threads=threads)
             return {
                 "numkong.symmetric": lambda: symmetric(np.packbits(a, axis=1), dtype="uint1"),
                 "scipy.pdist": partial(distance.pdist, a, metric),
@@ -175,11 +179,13 @@ class Problem:
         else:
             kind = faiss.METRIC_L2 if metric == "euclidean" else faiss.METRIC_L1
             found["faiss.pairwise"] = partial(faiss.pairwise_distances, a, b, kind)
-        if case.terms <= _MOST_SERIAL_TERMS:
+        if case.terms <= _MOST_SLOW_TERMS:
             found["scipy.cdist"] = partial(distance.cdist, a, b, metric)
             if metric != "cityblock":
                 name = "angular" if metric == "cosine" else metric
-                found["numkong.cdist"] = partial(numkong.cdist, a, b, name, out_dtype="float32")
+                found["numkong.cdist"] = partial(
+                    numkong.cdist, a, b, name, out_dtype="float32", threads=threads
+                )
         return found
 
     def _searches(self) -> dict[str, Callable[[], Any]]:

@@ -1,13 +1,15 @@
 """The suites for cdist, the metrics and the neighbours. A peer of any accuracy counts."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
+import midspan
 from bench import machine
 from bench.contenders import Contender
 from bench.distance_cases import CASES, DistanceCase, Problem, between
 from bench.report import TIME, Column, Row, Table, named_times, ratio, seconds
-from bench.timing import BRIEF, Method, Referee
+from bench.timing import BRIEF, PAUSE, Method, Referee
 
 _COLUMNS = [
     Column("case", "Case", 46),
@@ -28,8 +30,12 @@ def _race(problem: Problem, referee: Referee, method: Method, threads: int | Non
     else:
         from threadpoolctl import threadpool_limits
 
-        field += problem.rivals()
+        field += problem.rivals(threads or midspan.info()["threads"])
         with threadpool_limits(threads):
+            for rival in field[1:]:
+                if rival.threaded:
+                    rival.call()  # A first call starts its pool, and a short round may be one call.
+            time.sleep(PAUSE)
             times = referee.race(field, problem, method)
         referee.remember(key, times)
     ours = times.pop("midspan")
