@@ -159,7 +159,8 @@ bool read_rows(row_sets *sets, const char *name, PyObject *a, PyObject *b, bool 
     if (sets->b && column_count(sets->a) != column_count(sets->b))
         return refuse_shapes(sets, "they must have the same number of columns");
     sets->type = promoted_type(sets->a, sets->b);
-    return sets->type && convert_integers(sets, name, chosen);
+    const bool has_integers = PyArray_ISINTEGER(sets->a) || (sets->b && PyArray_ISINTEGER(sets->b));
+    return sets->type && (!has_integers || convert_integers(sets, name, chosen));
 }
 
 void release_rows(row_sets *sets) {
@@ -167,10 +168,17 @@ void release_rows(row_sets *sets) {
     Py_XDECREF((PyObject *)sets->type);
 }
 
+/* 0 for null. PyArray_SIZE() calls into NumPy, which shows in the smallest calls. */
+static double size_of(PyArrayObject *x) {
+    double size = x != NULL;
+    for (int axis = 0; x && axis < PyArray_NDIM(x); axis++)
+        size *= (double)PyArray_DIM(x, axis);
+    return size;
+}
+
 double distance_work(const row_sets *sets, double distances) {
-    const double read =
-        (double)PyArray_SIZE(sets->a) + (sets->b ? (double)PyArray_SIZE(sets->b) : 0);
-    return read + distances * (column_count(sets->a) ? (double)column_count(sets->a) : 1);
+    const double columns = column_count(sets->a) ? (double)column_count(sets->a) : 1;
+    return size_of(sets->a) + size_of(sets->b) + distances * columns;
 }
 
 const midspan_tensor *view_rows(array_view *view, PyArrayObject *rows) {
