@@ -92,6 +92,7 @@ static void add_chunk(band *work, midspan_range panels, int64_t column, int64_t 
                 kernels->fold_square(square, (char *)square->totals + layout->folded,
                                      chunks == MS_CHUNKS_PER_FOLD);
             kernels->add_square(square);
+            square->ahead += (uintptr_t)square->ahead_bytes;
         }
         centred = end;
     }
@@ -162,6 +163,19 @@ static void list_partners(band *work) {
         (midspan_range){ms_ceil_div(ms_max(first->begin, last->begin), side), last->end / side};
 }
 
+/* Shares the rows from a j panel on among the next block's squares, if they lie close together. */
+static void aim_ahead(band *work, int64_t panel) {
+    const ms_distance_plan *plan = work->run->plan;
+    const ms_points *b = work->job.b;
+    const int64_t side = plan->kernels->panel_rows;
+    if (b->row_stride <= 0 || b->row_stride / 2 > b->columns * plan->kernels->real_size)
+        return;
+    work->square.ahead = (uintptr_t)b->data + (uintptr_t)(panel * side) * (uintptr_t)b->row_stride;
+    work->square.ahead_bytes = side * b->row_stride /
+                               ((work->panels.stop - work->panels.start) *
+                                ms_ceil_div(plan->metric.columns, plan->metric.chunk));
+}
+
 void ms_run_blocks(const ms_distance_run *run, bool finite, const ms_gram *gram, midspan_range rows,
                    midspan_range panels, int worker) {
     const ms_panel_plan *layout = &run->plan->panel;
@@ -172,6 +186,8 @@ void ms_run_blocks(const ms_distance_run *run, bool finite, const ms_gram *gram,
     work.job = ms_operands_of(run, worker);
     work.square.job = &work.job;
     work.square.gram = gram;
+    work.square.ahead = 0;
+    work.square.ahead_bytes = 0;
     work.finite = finite;
     work.worker = worker;
     work.scratch = ms_scratch_of(run, worker);
@@ -191,9 +207,14 @@ void ms_run_blocks(const ms_distance_run *run, bool finite, const ms_gram *gram,
     const int64_t blocks = ms_ceil_div(panels.stop - panels.start, width);
     const int64_t steps = sink->scattered ? ms_power_of_two_from(blocks) : blocks;
     /* Subnormal values can make a span a hundred times slower than planned. */
-    for (int64_t step = 0; step < steps && !(step > 0 && ms_cancelled(work.job.cancel)); step++) {
-        const int64_t begin =
-            panels.start + (sink->scattered ? ms_scattered(step, steps) : step) * width;
+    for (int64_t step = 0, next = 0;
+         step < steps && !(step > 0 && ms_cancelled(work.job.cancel));) {
+        const int64_t begin = panels.start + next * width;
+        do
+            next = sink->scattered ? ms_scattered(++step, steps) : ++step;
+        while (next >= blocks && step < steps);
+        if (layout->streams)
+            aim_ahead(&work, panels.start + next * width);
         const int64_t end = ms_min(begin + width, panels.stop);
         const int64_t inner_begin = borrows ? ms_min(ms_max(work.inner.start, begin), end) : end;
         const int64_t cuts[] = {begin, inner_begin, ms_clamp(work.inner.stop, inner_begin, end),

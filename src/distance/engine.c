@@ -13,7 +13,7 @@ enum {
     FEW_ROWS_COLUMNS = 3,
     /* Below these sizes the sample and the guard eat the gain; above, they take megabytes. */
     LEAST_GRAM_PAIRS = 384 * 383 / 2,
-    LEAST_GRAM_ROWS = 32,
+    LEAST_GRAM_ROWS = 12,
     LEAST_GRAM_COLUMNS = 64,
     MOST_GRAM_ROWS = 1 << 19,
     MOST_GRAM_COLUMNS = 1 << 15,

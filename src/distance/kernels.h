@@ -55,7 +55,9 @@ typedef struct ms_square {
     const ms_partners *partners; /* for each row of the i panel */
     int64_t begin;               /* the rows that have any; tiles may round these outwards */
     int64_t end;
-    bool ragged; /* not all of those want the whole j panel */
+    bool ragged;     /* not all of those want the whole j panel */
+    uintptr_t ahead; /* input that will be packed next, to be fetched meanwhile */
+    int64_t ahead_bytes;
     void *totals;
     int64_t pitch; /* values from one row of totals to the next */
     char *results; /* where the partners' places count from; if null, results replace totals */

@@ -17,7 +17,7 @@ enum {
     BLOCK_COLUMN_BYTES = 1152,
     /* Packed as they are met, a block's j panels should stay there too, and one must fit in a
      * thread's share of the workspace. */
-    STREAMED_BYTES = 160 << 10,
+    STREAMED_BYTES = 64 << 10,
     LARGEST_STREAMED_PANEL = 1 << 20,
 };
 

@@ -129,19 +129,17 @@ MS_INLINE void vq_transpose(vquad rows[QUAD_LANES]) {
     const vquad a = rows[0];
     const vquad b = rows[1];
 #if MS_REAL_BITS == 32
-    const vquad c = rows[2];
-    const vquad d = rows[3];
-    const vquad ab_low = {a[0], b[0], a[1], b[1]};
-    const vquad ab_high = {a[2], b[2], a[3], b[3]};
-    const vquad cd_low = {c[0], d[0], c[1], d[1]};
-    const vquad cd_high = {c[2], d[2], c[3], d[3]};
-    rows[0] = (vquad){ab_low[0], ab_low[1], cd_low[0], cd_low[1]};
-    rows[1] = (vquad){ab_low[2], ab_low[3], cd_low[2], cd_low[3]};
-    rows[2] = (vquad){ab_high[0], ab_high[1], cd_high[0], cd_high[1]};
-    rows[3] = (vquad){ab_high[2], ab_high[3], cd_high[2], cd_high[3]};
+    const vquad ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
+    const vquad ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
+    const vquad cd_low = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
+    const vquad cd_high = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
+    rows[0] = __builtin_shufflevector(ab_low, cd_low, 0, 1, 4, 5);
+    rows[1] = __builtin_shufflevector(ab_low, cd_low, 2, 3, 6, 7);
+    rows[2] = __builtin_shufflevector(ab_high, cd_high, 0, 1, 4, 5);
+    rows[3] = __builtin_shufflevector(ab_high, cd_high, 2, 3, 6, 7);
 #else
-    rows[0] = (vquad){a[0], b[0]};
-    rows[1] = (vquad){a[1], b[1]};
+    rows[0] = __builtin_shufflevector(a, b, 0, 2);
+    rows[1] = __builtin_shufflevector(a, b, 1, 3);
 #endif
 }
 

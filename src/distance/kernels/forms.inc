@@ -15,7 +15,11 @@ enum { PIECE = 256, PIECES_BETWEEN_ASKING = 256, WORD_BITS = 8 * sizeof(real) };
 MS_INLINE vf64 load_wide(const char *values, int64_t at) {
     vpart part;
     memcpy(&part, values + at * (int64_t)sizeof(real), sizeof part);
-    return __builtin_convertvector(part, vf64);
+    vf64 wide; /* lane by lane, as GCC splits __builtin_convertvector in halves */
+    MS_UNROLL
+    for (int lane = 0; lane < WIDE_LANES; lane++)
+        wide[lane] = part[lane];
+    return wide;
 }
 
 MS_INLINE vf64 centred(vf64 value, ms_form form, bool centres) {

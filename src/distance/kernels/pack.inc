@@ -5,18 +5,31 @@
 
 #include "distance/kernels/strip.inc"
 
-MS_INLINE void transpose_rows(real *to, const char *const rows[QUAD_LANES], int64_t count) {
+MS_INLINE void transpose_quad(real *to, const char *const rows[QUAD_LANES], int64_t column) {
+    vquad block[QUAD_LANES];
+    MS_UNROLL
+    for (int row = 0; row < QUAD_LANES; row++)
+        memcpy(&block[row], rows[row] + column * sizeof(real), sizeof(vquad));
+    vq_transpose(block);
+    MS_UNROLL
+    for (int k = 0; k < QUAD_LANES; k++)
+        memcpy(to + (column + k) * PANEL, &block[k], sizeof(vquad));
+}
+
+MS_INLINE void transpose_rows(real *to, const char *const rows[QUAD_LANES], int64_t count,
+                              uintptr_t ahead, uintptr_t ahead_step) {
+    enum { LINE = MS_CACHE_LINE / sizeof(real) };
     int64_t column = 0;
-    for (; column + QUAD_LANES <= count; column += QUAD_LANES) {
-        vquad block[QUAD_LANES];
+    for (; column + LINE <= count; column += LINE) {
         MS_UNROLL
         for (int row = 0; row < QUAD_LANES; row++)
-            memcpy(&block[row], rows[row] + column * sizeof(real), sizeof(vquad));
-        vq_transpose(block);
+            ms_prefetch(ahead + (uintptr_t)row * ahead_step + (uintptr_t)column * sizeof(real));
         MS_UNROLL
-        for (int k = 0; k < QUAD_LANES; k++)
-            memcpy(to + (column + k) * PANEL, &block[k], sizeof(vquad));
+        for (int at = 0; at < LINE; at += QUAD_LANES)
+            transpose_quad(to, rows, column + at);
     }
+    for (; column + QUAD_LANES <= count; column += QUAD_LANES)
+        transpose_quad(to, rows, column);
     for (; column < count; column++) {
         MS_UNROLL
         for (int row = 0; row < QUAD_LANES; row++)
@@ -31,6 +44,10 @@ static void pack_by_rows(const ms_metric *metric, const ms_points *x, const ms_p
     const int64_t rows_left = x->rows - panel->first_row;
     real *to = (real *)panel->values + column * panel->step;
     real converted[QUAD_LANES][PIECE];
+    /* Short runs from many rows are more than the hardware can follow, so each asks for the next:
+     * further along its row, or a panel on. */
+    const int64_t next =
+        column + count < x->columns ? (column + count) * x->column_stride : PANEL * x->row_stride;
     for (int64_t lane = 0; lane < panel->step; lane += QUAD_LANES) {
         const char *rows[QUAD_LANES];
         for (int64_t r = 0; r < QUAD_LANES; r++) {
@@ -43,7 +60,11 @@ static void pack_by_rows(const ms_metric *metric, const ms_points *x, const ms_p
                               panel->forms + ms_has_forms(metric) * (lane + r), column, count);
         }
         if (panel->step == PANEL)
-            transpose_rows(to + lane, rows, count);
+            transpose_rows(to + lane, rows, count,
+                           (uintptr_t)x->data +
+                               (uintptr_t)(panel->first_row + lane) * (uintptr_t)x->row_stride +
+                               (uintptr_t)next,
+                           (uintptr_t)x->row_stride);
         else
             for (int64_t r = 0; r < ms_min(QUAD_LANES, rows_left - lane); r++)
                 for (int64_t at = 0; at < count; at++)

@@ -24,6 +24,13 @@ typedef struct tile_place {
     int width;
 } tile_place;
 
+/* What a tile prefetches, a step for each column. */
+typedef struct lookahead {
+    bool used; /* constant wherever it is inlined */
+    uintptr_t address;
+    uintptr_t step;
+} lookahead;
+
 MS_INLINE vreal both_norms(const ms_square *square, int64_t row, int64_t v) {
     return ((const real *)square->i.norms)[row] +
            vr_load((const real *)square->j.norms + v * LANES);
@@ -99,7 +106,8 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
         repair_tile(square, t, (const vreal(*)[PANEL_VECTORS])kept);
 }
 
-MS_INLINE void sum_tile(ms_term term, const ms_square *square, tile_place t, tile_totals totals) {
+MS_INLINE void sum_tile(ms_term term, const ms_square *square, tile_place t, lookahead ahead,
+                        tile_totals totals) {
     MS_UNROLL
     for (int at = 0; at < t.height * t.width; at++)
         totals[at / t.width][at % t.width] = (vreal){0};
@@ -107,6 +115,8 @@ MS_INLINE void sum_tile(ms_term term, const ms_square *square, tile_place t, til
     const real *panel = (const real *)square->j_chunk.values + t.vector * LANES;
     const real *end = panel + square->columns * square->j_chunk.step;
     do {
+        if (ahead.used)
+            ms_prefetch(ahead.address += ahead.step);
         vreal b[PANEL_VECTORS];
         MS_UNROLL
         for (int64_t v = 0; v < t.width; v++)
@@ -133,9 +143,9 @@ MS_INLINE vreal from_fixed_point(const ms_square *square, int64_t row, int64_t v
     return __builtin_convertvector((vmask)units, vreal) * (real)square->gram->unit;
 }
 
-MS_INLINE void add_tile(ms_term term, const ms_square *square, tile_place t) {
+MS_INLINE void add_tile(ms_term term, const ms_square *square, tile_place t, lookahead ahead) {
     tile_totals totals;
-    sum_tile(term, square, t, totals);
+    sum_tile(term, square, t, ahead, totals);
     real *stored = (real *)square->totals + t.row * square->pitch + t.vector * LANES;
     const int64_t pitch = square->pitch;
     const bool first = square->first;
@@ -175,11 +185,21 @@ MS_INLINE void add_tiles(ms_term term, const ms_square *square) {
         const int64_t first = wanted ? __builtin_ctzll(wanted) / LANES : 0;
         const int64_t end = wanted ? (63 - __builtin_clzll(wanted)) / LANES + 1 : 0;
         if (!skips || end - first == PANEL_VECTORS)
-            add_tile(term, square, (tile_place){row, 0, height, PANEL_VECTORS});
+            add_tile(term, square, (tile_place){row, 0, height, PANEL_VECTORS}, (lookahead){0});
         else
             for (int64_t vector = first; vector < end; vector++)
-                add_tile(term, square, (tile_place){row, vector, height, 1});
+                add_tile(term, square, (tile_place){row, vector, height, 1}, (lookahead){0});
     }
+}
+
+/* With few rows, reading the other set takes as long as the arithmetic, so the two must overlap. */
+MS_INLINE void add_fetching_tiles(ms_term term, const ms_square *square) {
+    const int height = term == MS_TERM_PRODUCT ? PRODUCT_TILE_ROWS : TILE_ROWS;
+    const int64_t bytes = square->ahead_bytes / ms_ceil_div(square->end, height);
+    lookahead ahead = {true, square->ahead,
+                       (uintptr_t)ms_min(bytes / square->columns + 1, MS_CACHE_LINE)};
+    for (int64_t row = 0; row < square->end; row += height, ahead.address += (uintptr_t)bytes)
+        add_tile(term, square, (tile_place){row, 0, height, PANEL_VECTORS}, ahead);
 }
 
 #define TILES_CASE(term)                                                                           \
@@ -192,6 +212,14 @@ static void add_square(const ms_square *square) {
     MS_ASSERT(square->begin >= 0 && square->end <= PANEL &&
               ms_term_is_gram(square->term) == !!square->gram);
     MS_ASSERT(!square->results || (!square->ragged && square->end - square->begin == PANEL));
+    if (square->ahead_bytes && square->term == MS_TERM_PRODUCT) {
+        add_fetching_tiles(MS_TERM_PRODUCT, square);
+        return;
+    }
+    if (square->ahead_bytes && square->term == MS_TERM_POWER_2) {
+        add_fetching_tiles(MS_TERM_POWER_2, square);
+        return;
+    }
     switch (square->term) {
         FOR_EACH_PLAIN_TERM(TILES_CASE)
         TILES_CASE(MS_TERM_BITS)
