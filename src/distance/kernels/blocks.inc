@@ -3,19 +3,38 @@
 
 #include "simd/real.h"
 
+MS_INLINE vmask is_beyond(const real *values, const real *bounds, bool each, int at) {
+    return vr_load(values + at) > (each ? vr_load(bounds + at) : vr_splat(*bounds));
+}
+
+MS_INLINE int find_at_most_as(const real *values, int count, const real *bounds, bool each,
+                              uint16_t *restrict found) {
+    enum { GROUP = 4 * LANES }; /* nearly always it has no hit, which one test tells */
+    const uint64_t all = ((uint64_t)1 << LANES) - 1;
+    int hits = 0;
+    for (int first = 0; first < count; first += GROUP) {
+        if (first + GROUP <= count) {
+            vmask beyond = ~(vmask){0};
+            MS_UNROLL
+            for (int at = 0; at < GROUP; at += LANES)
+                beyond &= is_beyond(values, bounds, each, first + at);
+            if (MS_LIKELY(vr_lanes_set(beyond) == all))
+                continue;
+        }
+        uint64_t lanes = 0;
+        for (int at = 0; at < GROUP && first + at < count; at += LANES)
+            lanes |= (vr_lanes_set(is_beyond(values, bounds, each, first + at)) ^ all) << at;
+        for (lanes &= UINT64_MAX >> (64 - ms_min(count - first, GROUP)); lanes; lanes &= lanes - 1)
+            found[hits++] = (uint16_t)(first + __builtin_ctzll(lanes));
+    }
+    return hits;
+}
+
 static int find_at_most(const void *values, int count, const void *bounds, bool each,
                         uint16_t *found) {
     MS_ASSERT(count <= UINT16_MAX);
-    const vreal bound = vr_splat(*(const real *)bounds);
-    int hits = 0;
-    for (int at = 0; at < count; at += LANES) {
-        const vreal value = vr_load((const real *)values + at);
-        uint64_t lanes = vr_lanes_set(value > (each ? vr_load((const real *)bounds + at) : bound)) ^
-                         (((uint64_t)1 << LANES) - 1);
-        for (; MS_UNLIKELY(lanes) && at + __builtin_ctzll(lanes) < count; lanes &= lanes - 1)
-            found[hits++] = (uint16_t)(at + __builtin_ctzll(lanes));
-    }
-    return hits;
+    return each ? find_at_most_as(values, count, bounds, true, found)
+                : find_at_most_as(values, count, bounds, false, found);
 }
 
 static void transpose(char *to, int64_t to_bytes, const void *values, int64_t pitch, int64_t rows,

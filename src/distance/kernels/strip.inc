@@ -167,20 +167,28 @@ static void scaled_distances(const ms_square *square, int64_t row, uint64_t lane
     settle_lanes(square, row, lanes & panel_lanes(masks));
 }
 
-/* Both sums of Bray and Curtis's quotient, in one pass. */
+MS_INLINE vreal negative(vreal a) {
+    return (vreal)((vbits)a | (vbits)vr_splat(-0.0F));
+}
+
+/* Both sums of Bray and Curtis's quotient, in one pass, and off the adders. */
 static void quotients(const ms_square *square, int64_t row, uint64_t lanes) {
     const ms_metric *metric = square->job->metric;
     const strip s = strip_of(&square->i, row, &square->j, metric->columns, metric->chunk);
-    vreal recent[2 * PANEL_VECTORS] = {0};
-    vreal folded[2 * PANEL_VECTORS] = {0};
+    vreal recent[2 * PANEL_VECTORS];
+    vreal folded[2 * PANEL_VECTORS];
+    MS_UNROLL
+    for (int v = 0; v < 2 * PANEL_VECTORS; v++)
+        recent[v] = folded[v] = (vreal){0};
     for (int64_t column = 0; column < s.columns;) {
         for (const int64_t end = ms_min(column + s.chunk, s.columns); column < end; column++) {
             const vreal a = row_value(&s, column);
             MS_UNROLL
             for (int64_t v = 0; v < PANEL_VECTORS; v++) {
                 const vreal b = panel_values(&s, column, v);
-                recent[v] += vr_abs(vr_sub_aside(a, b));
-                recent[PANEL_VECTORS + v] += vr_abs(vr_sub_aside(b, -a));
+                recent[v] = vr_sub_aside(recent[v], negative(a - b));
+                recent[PANEL_VECTORS + v] =
+                    vr_sub_aside(recent[PANEL_VECTORS + v], negative(a + b));
             }
         }
         MS_UNROLL
