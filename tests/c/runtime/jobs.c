@@ -36,6 +36,9 @@ static const struct recipe {
     {MEDIAN, MS_SELECT_ROWS, MIDSPAN_FLOAT32, {1000, 200}, 0, 0},
     {KTHVALUE, MS_SELECT_ROWS, MIDSPAN_INT64, {100, 2000}, 0, 1},
     {KTHVALUE, MS_SELECT_STREAM, MIDSPAN_FLOAT64, {1, 200000}, 0, 1},
+    {CDIST, ANY, MIDSPAN_FLOAT32, {280, 70}, 2, 0},
+    {NEAREST, ANY, MIDSPAN_FLOAT32, {300, 40}, 2, 0},
+    {WITHIN, ANY, MIDSPAN_FLOAT32, {900, 2}, 2, 0},
 };
 
 /* Their bytes serve for the other types too. */
@@ -65,6 +68,13 @@ void open_job(job *j, int number, int threads) {
     if (r->operation == BACKWARD) {
         add_tensor(j, GRAD, r->dtype, 1, &j->pairs);
         add_tensor(j, OUT, r->dtype, 2, r->shape);
+    } else if (r->operation > OPERATIONS) {
+        const bool lists = r->operation == WITHIN;
+        j->shape[0] = lists ? 2 : r->shape[0];
+        j->shape[1] = r->operation == NEAREST ? j->request.k : r->shape[0] * (lists ? 2 : 1);
+        add_tensor(j, OUT, r->dtype, lists ? 1 : 2, j->shape + lists);
+        if (r->operation != CDIST)
+            add_tensor(j, INDICES, MIDSPAN_INT64, 2, j->shape);
     } else if (is_selection(r->operation)) {
         add_tensor(j, OUT, r->dtype, 1, &j->slices);
         add_tensor(j, INDICES, MIDSPAN_INT64, 1, &j->slices);

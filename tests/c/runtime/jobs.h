@@ -4,7 +4,7 @@
 
 #include "support/request.h"
 
-enum { JOB_COUNT = 18 };
+enum { JOB_COUNT = 21 };
 
 /* A request with outputs of its own. It points into itself, so it must not be copied. */
 typedef struct job {
@@ -12,7 +12,8 @@ typedef struct job {
     request request;
     midspan_tensor tensors[ROLES];
     int64_t pairs, slices;
-    char *result; /* the values, then any indices */
+    int64_t shape[2]; /* of a matrix of results */
+    char *result;     /* the values, then any indices */
     size_t result_bytes;
 } job;
 

@@ -77,6 +77,10 @@ TEST(so_do_small_calls) {
             const int64_t shape[] = {ms_min(rows, j.tensors[X].shape[0]),
                                      ms_min(2000 / rows / rows + 1, j.tensors[X].shape[1])};
             j.tensors[X].shape = shape;
+            if (j.request.operation == CDIST || j.request.operation == NEAREST) {
+                j.shape[0] = shape[0];
+                j.shape[1] = j.request.k = shape[0] - (j.request.operation == NEAREST);
+            }
             if (j.request.operation == BACKWARD)
                 j.tensors[OUT].shape = shape;
             j.pairs = shape[0] * (shape[0] - 1) / 2;

@@ -1,5 +1,16 @@
 #include "support/request.h"
 
+static midspan_status submit_within(const request *r, bool planning, midspan_plan **plan) {
+    const midspan_tensor *x = r->tensors[X], *out = r->tensors[OUT];
+    const midspan_cdist_options options = {.execution = r->execution};
+    const midspan_tensor i = {r->tensors[INDICES]->data, MIDSPAN_INT64, 1, out->shape, NULL, 0};
+    const midspan_tensor j = {
+        (char *)i.data + 8 * out->shape[0], MIDSPAN_INT64, 1, out->shape, NULL, 0};
+    const double radius = r->p / (double)r->k;
+    return planning ? midspan_plan_within(plan, x, NULL, radius, r->p, &i, &j, out, &options)
+                    : midspan_within(x, NULL, radius, r->p, &i, &j, out, &(int64_t){0}, &options);
+}
+
 /* Makes the one call, unless `planning`. */
 static midspan_status submit(const request *r, bool planning, midspan_plan **plan) {
     const midspan_tensor *x = r->tensors[X], *out = r->tensors[OUT];
@@ -16,7 +27,18 @@ static midspan_status submit(const request *r, bool planning, midspan_plan **pla
                                            r->ties,
                                            r->execution,
                                            .reserved = {r->reserved}};
+    const midspan_cdist_options sets = {
+        .metric = r->operation == CDIST && r->p == 2 ? MIDSPAN_CORRELATION : MIDSPAN_MINKOWSKI,
+        .execution = r->execution};
     switch (r->operation) {
+    case CDIST:
+        return planning ? midspan_plan_cdist(plan, x, x, r->p, out, &sets)
+                        : midspan_cdist(x, x, r->p, out, &sets);
+    case NEAREST:
+        return planning ? midspan_plan_nearest(plan, x, NULL, r->k, r->p, out, indices, &sets)
+                        : midspan_nearest(x, NULL, r->k, r->p, out, indices, &sets);
+    case WITHIN:
+        return submit_within(r, planning, plan);
     case PDIST:
         return planning ? midspan_plan_pdist(plan, x, r->p, out, &pdist)
                         : midspan_pdist(x, r->p, out, &pdist);
@@ -49,6 +71,14 @@ midspan_status request_run(const request *r, const midspan_plan *plan, void *wor
     for (role i = X; i < ROLES; i++)
         data[i] = r->tensors[i] ? r->tensors[i]->data : NULL;
     switch (r->operation) {
+    case CDIST:
+        return midspan_run_cdist(plan, data[X], data[X], data[OUT], workspace, size);
+    case NEAREST:
+        return midspan_run_nearest(plan, data[X], NULL, data[OUT], data[INDICES], workspace, size);
+    case WITHIN:
+        return midspan_run_within(plan, data[X], NULL, data[INDICES],
+                                  (char *)data[INDICES] + 8 * r->tensors[OUT]->shape[0], data[OUT],
+                                  &(int64_t){0}, workspace, size);
     case PDIST:
         return midspan_run_pdist(plan, data[X], data[OUT], workspace, size);
     case BACKWARD:

@@ -1,4 +1,4 @@
-/* The five operators behind one face, for tests that treat them alike. */
+/* The operators behind one face, for tests that treat them alike. */
 #ifndef TESTS_SUPPORT_REQUEST_H
 #define TESTS_SUPPORT_REQUEST_H
 
@@ -6,7 +6,21 @@
 
 #include "support/guarded.h"
 
-typedef enum operation { PDIST, BACKWARD, PDIST_MEDIAN, MEDIAN, KTHVALUE, OPERATIONS } operation;
+/* The fuzzer draws from those before OPERATIONS. CDIST measures x against x, by correlation at p =
+ * 2, and the last two measure x on its own. WITHIN's radius is p / k, and its i and j are the rows
+ * of the indices.
+ */
+typedef enum operation {
+    PDIST,
+    BACKWARD,
+    PDIST_MEDIAN,
+    MEDIAN,
+    KTHVALUE,
+    OPERATIONS,
+    CDIST,
+    NEAREST,
+    WITHIN
+} operation;
 
 typedef enum role { X, GRAD, DISTANCES, OUT, INDICES, ROLES } role;
 
