@@ -251,6 +251,16 @@ MIDSPAN_API midspan_status midspan_pdist_backward(const midspan_tensor *x, doubl
                                                   const midspan_tensor *out,
                                                   const midspan_pdist_options *options);
 
+/* The gradients of sum(grad * cdist(a, b, p)), for a p-norm. `grad`, and `distances` unless it is
+ * null, have the shape of cdist's result. `out_a` has shape (..., N, M) and `out_b` (..., K, M),
+ * with all the batch's axes even if the input is broadcast. One of them may be null; b may not. */
+MIDSPAN_API midspan_status midspan_cdist_backward(const midspan_tensor *a, const midspan_tensor *b,
+                                                  double p, const midspan_tensor *grad,
+                                                  const midspan_tensor *distances,
+                                                  const midspan_tensor *out_a,
+                                                  const midspan_tensor *out_b,
+                                                  const midspan_cdist_options *options);
+
 /* The median of x over the options' axes. `values` has x's type, and x's shape with the reduced
  * axes either dropped or kept at length 1. `indices` is null, or int64 of the same shape: the
  * position along the one reduced axis, or the row-major position if everything is reduced. */
@@ -320,6 +330,11 @@ MIDSPAN_API midspan_status midspan_plan_pdist_backward(midspan_plan **plan, cons
                                                        const midspan_tensor *out,
                                                        const midspan_pdist_options *options);
 
+MIDSPAN_API midspan_status midspan_plan_cdist_backward(
+    midspan_plan **plan, const midspan_tensor *a, const midspan_tensor *b, double p,
+    const midspan_tensor *grad, const midspan_tensor *distances, const midspan_tensor *out_a,
+    const midspan_tensor *out_b, const midspan_cdist_options *options);
+
 MIDSPAN_API midspan_status midspan_plan_median(midspan_plan **plan, const midspan_tensor *x,
                                                const midspan_tensor *values,
                                                const midspan_tensor *indices,
@@ -368,6 +383,13 @@ MIDSPAN_API midspan_status midspan_run_within(const midspan_plan *plan, const vo
 MIDSPAN_API midspan_status midspan_run_pdist_backward(const midspan_plan *plan, const void *x,
                                                       const void *grad, const void *distances,
                                                       void *out, void *workspace,
+                                                      size_t workspace_size);
+
+/* `distances`, `out_a` and `out_b` are each null if the plan was made without it. */
+MIDSPAN_API midspan_status midspan_run_cdist_backward(const midspan_plan *plan, const void *a,
+                                                      const void *b, const void *grad,
+                                                      const void *distances, void *out_a,
+                                                      void *out_b, void *workspace,
                                                       size_t workspace_size);
 
 /* Runs a plan for a median, k-th value, quantile or MAD. `indices` is null if it has none. */

@@ -88,8 +88,15 @@ double ms_exact_distance(const ms_operands *job, int64_t i, int64_t j) {
     return ms_load_real(narrowed, job->metric->out_dtype, false);
 }
 
+static void add_term(ms_vector sums, int64_t column, double term) {
+    if (!sums.data)
+        return;
+    char *sum = sums.data + column * sums.stride;
+    ms_store_real(sum, sums.dtype, ms_load_real(sum, sums.dtype, false) + term);
+}
+
 void ms_add_exact_gradient(const ms_operands *job, int64_t i, int64_t j, double weight,
-                           ms_vector sums) {
+                           ms_vector i_sums, ms_vector j_sums) {
     const bool ties = isinf(job->metric->p);
     const ms_extended p = ms_extend(ties ? 1 : job->metric->p);
     const ms_extended p_less_1 = ms_extended_add(p, ms_extend(-1));
@@ -107,8 +114,7 @@ void ms_add_exact_gradient(const ms_operands *job, int64_t i, int64_t j, double 
             continue;
         const ms_extended slope = ms_extended_power(ms_extended_divide(size, unit), p_less_1);
         const double term = ms_extended_round(ms_extended_multiply(factor, slope), false);
-        char *sum = sums.data + column * sums.stride;
-        ms_store_real(sum, sums.dtype,
-                      ms_load_real(sum, sums.dtype, false) + (step.high < 0 ? -term : term));
+        add_term(i_sums, column, step.high < 0 ? -term : term);
+        add_term(j_sums, column, step.high < 0 ? term : -term);
     }
 }

@@ -8,9 +8,10 @@
  * is already rounded to the output type, as rounding it twice could cross into zero or infinity. */
 double ms_exact_distance(const ms_operands *job, int64_t i, int64_t j);
 
-/* Adds `weight` times the slope of the pair's distance along row i to a row of sums. For p > 0 and
- * a pair at a distance that is neither 0 nor NaN; unless `squared`, with no infinite difference. */
+/* Adds `weight` times the slopes of the pair's distance to its rows' sums, where those have an
+ * address. For p > 0 and a pair at a distance that is neither 0 nor NaN; unless `squared`, with no
+ * infinite difference. */
 void ms_add_exact_gradient(const ms_operands *job, int64_t i, int64_t j, double weight,
-                           ms_vector sums);
+                           ms_vector i_sums, ms_vector j_sums);
 
 #endif

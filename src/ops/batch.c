@@ -58,26 +58,43 @@ midspan_status ms_batch_expect(ms_batch *batch, const char *name, const ms_view 
     return ms_batch_broadcast(batch, name, view, inner);
 }
 
-void ms_plan_batch(ms_batch *batch, ms_distance_plan *item, midspan_plan *owner, ms_isa isa,
-                   ms_distance_regime regime) {
-    ms_plan_distances(item, owner->threads, isa, regime);
-    if (batch->count > 1 && item->workspace_bytes / item->threads <= MOST_ITEM_BYTES) {
-        const double item_ns = item->work_ns + ITEM_NS;
+void ms_plan_items(ms_batch *batch, ms_item_planner plan, const void *context,
+                   midspan_plan *owner) {
+    ms_item_cost item = plan(context, owner->threads);
+    if (batch->count > 1 && item.workspace_bytes / item.threads <= MOST_ITEM_BYTES) {
+        const double item_ns = item.work_ns + ITEM_NS;
         const int threads = (int)ms_min(
             ms_useful_threads(owner->threads, item_ns * (double)batch->count), batch->count);
-        if (threads > item->threads || batch->count >= (int64_t)ITEMS_PER_THREAD * item->threads) {
-            ms_distance_plan alone = *item;
-            ms_plan_distances(&alone, 1, isa, regime);
-            if (alone.workspace_bytes <= MOST_ITEM_BYTES) {
-                *item = alone;
+        if (threads > item.threads || batch->count >= (int64_t)ITEMS_PER_THREAD * item.threads) {
+            item = plan(context, 1);
+            if (item.workspace_bytes <= MOST_ITEM_BYTES) {
                 batch->threads = threads;
                 batch->task_items = (int64_t)(TASK_NS / item_ns) + 1;
+            } else {
+                item = plan(context, owner->threads);
             }
         }
     }
-    owner->threads = (int)ms_max(batch->threads, item->threads);
-    batch->item_bytes = item->workspace_bytes;
-    ms_plan_reserve(owner, batch->count ? item->workspace_bytes * batch->threads : 0);
+    owner->threads = (int)ms_max(batch->threads, item.threads);
+    batch->item_bytes = item.workspace_bytes;
+    ms_plan_reserve(owner, batch->count ? item.workspace_bytes * batch->threads : 0);
+}
+
+typedef struct distance_planning {
+    ms_distance_plan *item;
+    ms_distance_tuning tuning;
+} distance_planning;
+
+static ms_item_cost plan_distances(const void *context, int threads) {
+    const distance_planning *asked = context;
+    ms_distance_plan *item = asked->item;
+    ms_plan_distances(item, threads, asked->tuning.isa, asked->tuning.regime);
+    return (ms_item_cost){item->threads, item->work_ns, item->workspace_bytes};
+}
+
+void ms_plan_batch(ms_batch *batch, ms_distance_plan *item, midspan_plan *owner, ms_isa isa,
+                   ms_distance_regime regime) {
+    ms_plan_items(batch, plan_distances, &(distance_planning){item, {isa, regime}}, owner);
 }
 
 typedef struct batch_run {

@@ -32,7 +32,19 @@ midspan_status ms_batch_broadcast(ms_batch *batch, const char *name, const ms_vi
 midspan_status ms_batch_expect(ms_batch *batch, const char *name, const ms_view *view,
                                const int64_t *shape, int inner);
 
+typedef struct ms_item_cost {
+    int threads;
+    double work_ns; /* on one thread */
+    int64_t workspace_bytes;
+} ms_item_cost;
+
+/* Plans an item for up to this many threads. */
+typedef ms_item_cost (*ms_item_planner)(const void *context, int threads);
+
 /* Plans one item, for one thread or for all, and sets the owner's threads and workspace. */
+void ms_plan_items(ms_batch *batch, ms_item_planner plan, const void *context, midspan_plan *owner);
+
+/* The same for an item of distances. */
 void ms_plan_batch(ms_batch *batch, ms_distance_plan *item, midspan_plan *owner, ms_isa isa,
                    ms_distance_regime regime);
 

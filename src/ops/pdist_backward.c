@@ -9,10 +9,10 @@ enum { BUFFER_X, BUFFER_GRAD, BUFFER_DISTANCES, BUFFER_OUT, BUFFER_COUNT };
 static void run(const midspan_plan *base, const ms_call *call, char *workspace, ms_team *team) {
     const ms_gradient_plan *plan = &((const ms_backward_plan *)base)->engine;
     ms_gradient_job job = plan->job;
-    job.x.data = call->buffers[BUFFER_X].data;
+    job.pairs.a.data = job.pairs.b.data = call->buffers[BUFFER_X].data;
     job.grad.data = call->buffers[BUFFER_GRAD].data;
     job.distances.data = call->buffers[BUFFER_DISTANCES].data;
-    job.out.data = call->buffers[BUFFER_OUT].data;
+    job.out[0].data = call->buffers[BUFFER_OUT].data;
     ms_run_gradient(plan, &job, workspace, team);
 }
 
@@ -34,14 +34,14 @@ static midspan_status check_pairs(ms_points *pairs, ms_extent *extent, const cha
 }
 
 static midspan_status check_output(ms_backward_plan *plan, const midspan_tensor *out) {
-    const int64_t shape[] = {plan->engine.job.x.rows, plan->engine.job.x.columns};
+    const int64_t shape[] = {plan->engine.job.pairs.a.rows, plan->engine.job.pairs.a.columns};
     ms_view view;
     MS_TRY(ms_view_of_output(&view, "out", out));
     MS_TRY(ms_check_float("out", &view, 2));
     if (view.shape[0] != shape[0] || view.shape[1] != shape[1])
         return MS_FAIL(MIDSPAN_ERROR_SHAPE, "out has shape %s; it must be %s, as x has",
                        ms_format_shape(view.shape, 2).text, ms_format_shape(shape, 2).text);
-    plan->engine.job.out =
+    plan->engine.job.out[0] =
         (ms_points){NULL, view.dtype, false, shape[0], shape[1], view.strides[0], view.strides[1]};
     plan->out_extent = view.extent;
     return MIDSPAN_OK;
@@ -62,19 +62,17 @@ midspan_status ms_backward_plan_init(ms_backward_plan *plan, const midspan_tenso
         return MS_FAIL(MIDSPAN_ERROR_VALUE,
                        "options.range is set; it must be null, as the backward takes every pair");
     MS_TRY(ms_plan_init(&plan->base, &BACKWARD, &options->execution));
-    MS_TRY(ms_check_points(&job->x, &plan->x_extent, "x", x, NULL));
+    MS_TRY(ms_check_points(&job->pairs.a, &plan->x_extent, "x", x, NULL));
     const ms_norm norm = {options->metric, p, options->squared, options->propagate_nan};
     MS_TRY(ms_check_norm(norm));
-    if (norm.metric != MIDSPAN_MINKOWSKI)
-        return MS_FAIL(MIDSPAN_ERROR_VALUE, "metric is %d; only the p-norms have a gradient",
-                       (int)norm.metric);
-    MS_TRY(check_pairs(&job->grad, &plan->grad_extent, "grad", grad, job->x.rows));
+    MS_TRY(ms_check_differentiable(norm));
+    MS_TRY(check_pairs(&job->grad, &plan->grad_extent, "grad", grad, job->pairs.a.rows));
     if (distances)
         MS_TRY(check_pairs(&job->distances, &plan->distances_extent, "distances", distances,
-                           job->x.rows));
+                           job->pairs.a.rows));
     MS_TRY(check_output(plan, out));
-    const ms_pairs pairs = ms_triangle(job->x);
-    plan->engine.metric = ms_choose_metric(norm, &pairs, out->dtype);
+    job->pairs = ms_triangle(job->pairs.a);
+    plan->engine.metric = ms_choose_metric(norm, &job->pairs, out->dtype);
     plan->engine.threads = plan->base.threads;
     ms_plan_gradient(&plan->engine, isa, band_entries);
     plan->base.threads = plan->engine.threads;

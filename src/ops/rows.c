@@ -86,6 +86,13 @@ midspan_status ms_check_norm(ms_norm norm) {
     return MIDSPAN_OK;
 }
 
+midspan_status ms_check_differentiable(ms_norm norm) {
+    if (norm.metric != MIDSPAN_MINKOWSKI)
+        return MS_FAIL(MIDSPAN_ERROR_VALUE, "metric is %d; only the p-norms have a gradient",
+                       (int)norm.metric);
+    return MIDSPAN_OK;
+}
+
 midspan_status ms_check_sets(ms_sets_plan *plan, const ms_operator *op, const midspan_tensor *a,
                              const midspan_tensor *b, double p,
                              const midspan_cdist_options *options, ms_batch *batch) {

@@ -12,6 +12,7 @@ midspan_status ms_check_points(ms_points *points, ms_extent *extent, const char 
                                const midspan_tensor *tensor, ms_batch *batch);
 
 midspan_status ms_check_norm(ms_norm norm);
+midspan_status ms_check_differentiable(ms_norm norm);
 
 /* Checks an output of a given shape: of int64 if it is for `indices`, else of any float type. */
 midspan_status ms_check_result(ms_view *view, const char *name, const midspan_tensor *tensor,

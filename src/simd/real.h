@@ -106,6 +106,13 @@ MS_INLINE vreal vr_from_tally(vreal tally) {
 }
 #endif
 
+#ifndef MS_OWN_TWICE_SIGN
+/* 2 with the sign of `a`, or 0 for +0. Not for -0. */
+MS_INLINE vreal vr_twice_sign(vreal a) {
+    return vr_keep(a != 0, (vreal)((vbits)vr_splat(2) | ((vbits)a ^ (vbits)vr_abs(a))));
+}
+#endif
+
 /* The 16 bytes that every instruction set can shuffle cheaply. */
 typedef real vquad __attribute__((vector_size(16)));
 enum { QUAD_LANES = 16 / sizeof(real) };
@@ -123,6 +130,15 @@ MS_INLINE real vr_sum(vreal a) {
     sum += (vquad){sum[2], sum[3], sum[2], sum[3]};
 #endif
     return sum[0] + sum[1];
+}
+
+/* For lanes with a clear sign bit and no NaN. */
+MS_INLINE real vr_largest(vreal a) {
+    real largest = a[0];
+    MS_UNROLL
+    for (int lane = 1; lane < LANES; lane++)
+        largest = largest > a[lane] ? largest : a[lane];
+    return largest;
 }
 
 MS_INLINE void vq_transpose(vquad rows[QUAD_LANES]) {

@@ -1,51 +1,50 @@
 /* What the backward's kernels offer, once for each instruction set and precision.
  *
- * A row's gradient is a sum over its partners. Each pair is visited once for each of its rows, so
- * no two tasks add to one place, and the order of a sum depends on the shape alone. */
+ * A row's gradient is a sum over its partners. One visit to a pair feeds both its rows: a term is
+ * added for the row of `a` and subtracted for the row of `b`. */
 #ifndef MS_DISTANCE_BACKWARD_KERNELS_H
 #define MS_DISTANCE_BACKWARD_KERNELS_H
 
 #include "distance/metric.h"
 
 enum {
-    MS_GRADIENT_ROWS = 48,     /* the most that a block has, and the partners taken at a time */
-    MS_GRADIENT_ROW_STEP = 12, /* a multiple of every register tile's height */
+    MS_GRADIENT_SIDE = 48,                   /* the rows and the partners of a tile */
+    MS_GRADIENT_ROWS = 2 * MS_GRADIENT_SIDE, /* the most that a block has */
     MS_GRADIENT_COLUMNS = 128,
-    MS_WEIGHTS = MS_GRADIENT_ROWS * MS_GRADIENT_ROWS,
 };
 
-/* The incoming gradients and the distances of a block's rows and some partners, in the working
- * precision. They lie whichever way they are adjacent in the source. */
-typedef struct ms_weights {
-    void *grads;
-    void *distances; /* 0 in a place with no pair; at p = 1, only their signs count */
-    int64_t first;
-    int64_t partners;
-    int64_t row_step; /* the source sets these four */
-    int64_t partner_step;
-    int64_t places; /* those that are set */
-    bool has_holes; /* a row is its own partner */
-} ms_weights;
+/* A float for each pair, from those of `first_row` on: a matrix, or for a triangle a single row. */
+typedef struct ms_pair_values {
+    ms_points values;
+    int64_t first_row;
+} ms_pair_values;
 
-typedef struct ms_weight_source {
-    void (*load)(const struct ms_weight_source *source, midspan_range rows, ms_weights *weights);
-} ms_weight_source;
+/* Where the sums of some rows go, in the working precision. */
+typedef struct ms_sums {
+    ms_points values; /* with no address if they are not wanted */
+    int64_t first_row;
+    bool started; /* else they are overwritten */
+} ms_sums;
 
-/* Rows of `a` against partners in `b`. Unless those start at 0, it adds to the sums. */
+/* Rows of `a` against partners in `b`. If those are one set, only later partners count. */
 typedef struct ms_gradient_block {
     ms_operands job;
-    const ms_weight_source *source;
-    const ms_points *sums; /* in the working precision */
+    const ms_pair_values *grad;
+    const ms_pair_values *distances; /* null at p = 1 */
     midspan_range rows;
     midspan_range partners;
+    ms_sums row_sums; /* written last, so they may lie among the partners' */
+    ms_sums partner_sums;
 } ms_gradient_block;
 
 typedef struct ms_gradient_kernels {
     int64_t scratch_bytes;
     /* True if it left out pairs that are beyond the working precision. */
     bool (*add_block)(const ms_gradient_block *block, midspan_range columns, void *scratch);
-    /* Adds those pairs, for a block of one row, over all columns. */
+    /* Adds those pairs, over all columns, once add_block has been through them. */
     void (*add_left_out)(const ms_gradient_block *block, void *scratch);
+    /* Adds a value for each of those columns to a row of sums. */
+    void (*add_row)(const ms_sums *sums, int64_t row, midspan_range columns, const void *values);
 } ms_gradient_kernels;
 
 #endif

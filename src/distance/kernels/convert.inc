@@ -83,7 +83,8 @@ MS_INLINE void store_halves(char *to, int64_t stride, const real *from, int64_t 
 }
 #endif
 
-static void store_values(const ms_vector *out, int64_t first, const void *results, int64_t count) {
+static inline void store_values(const ms_vector *out, int64_t first, const void *results,
+                                int64_t count) {
     char *to = out->data + first * out->stride;
     if (out->dtype == REAL_DTYPE && out->stride == sizeof(real))
         memmove(to, results, (size_t)count * sizeof(real));

@@ -7,11 +7,11 @@ static int64_t place(const ms_sink *sink, int64_t i) {
 
 static void take(const ms_sink *sink, const ms_block *block) {
     const ms_vector *out = &((const ms_condensed_sink *)sink)->out;
-    const int64_t rows = ((const ms_condensed_sink *)sink)->pairs->b.rows;
+    const ms_pairs *pairs = ((const ms_condensed_sink *)sink)->pairs;
     int64_t first = place(sink, block->first_row);
     const ms_partners *row = block->partners;
     for (int64_t i = block->first_row; i < block->first_row + block->rows;
-         first += rows - i++ - 2, row++)
+         first += pairs->b.rows - (pairs->upper ? i + 2 : 0), i++, row++)
         if (row->begin < row->end)
             ms_store_run(block, row, out, first + row->begin);
 }

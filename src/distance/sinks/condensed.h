@@ -1,4 +1,4 @@
-/* Writes the wanted entries of a triangle, in order, to a vector. */
+/* Writes the wanted entries, in order, to a vector. */
 #ifndef MS_DISTANCE_SINKS_CONDENSED_H
 #define MS_DISTANCE_SINKS_CONDENSED_H
 

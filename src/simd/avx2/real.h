@@ -57,6 +57,12 @@ MS_INLINE vreal vr_max_nan(vreal a, vreal b) {
 }
 
 #if MS_REAL_BITS == 32
+/* The bits of 2, negated as an integer, are those of -2. */
+#define MS_OWN_TWICE_SIGN
+MS_INLINE vreal vr_twice_sign(vreal a) {
+    return (vreal)_mm256_sign_epi32((__m256i)vr_splat(2), (__m256i)a);
+}
+
 MS_INLINE vreal vr_load_float16(const void *from) {
     return _mm256_cvtph_ps(_mm_loadu_si128(from));
 }

@@ -70,14 +70,7 @@ static void check_problem(problem *c) {
     double *weights = calloc((size_t)c->pairs, sizeof *weights);
     if (!weights)
         abort();
-    const double scale = PICK(((double[]){1, 1, 1, 1e-30, 1e3}), &c->random);
-    for (int64_t pair = c->pairs - 1; pair >= 0; pair--)
-        encode(incoming.data + pair * stride, c->out, false,
-               (double)round_to_type((2 * random_unit(&c->random) - 1) * scale, c->out));
-    /* Few enough to leave most rows finite. */
-    for (int64_t left = random_below(&c->random, 3) ? 0 : 1 + c->rows / 6; left > 0; left--)
-        encode(incoming.data + random_below(&c->random, c->pairs) * stride, c->out, false,
-               PICK(((double[]){NAN, INFINITY, -INFINITY}), &c->random));
+    draw_incoming(c, incoming.data, c->pairs, stride);
     for (int64_t pair = 0; pair < c->pairs; pair++)
         weights[pair] = decode(incoming.data + pair * stride, c->out);
 
@@ -94,21 +87,5 @@ static void check_problem(problem *c) {
 }
 
 int main(int argc, char **argv) {
-    const bool quick = argc > 1 && strcmp(argv[1], "quick") == 0;
-    const int64_t cases = quick ? QUICK_CASES / 3 : 2 * QUICK_CASES;
-    int64_t checked = 0;
-    for (int64_t number = 0; number < cases; number++) {
-        problem c = make_problem(number);
-        /* Extended precision is slow, and far slower on infinities. */
-        const bool hard = c.kind == WILD || c.kind == SPECIAL || c.kind == ANY_SCALE;
-        const bool affordable = c.pairs * c.columns < (hard ? 30000 : quick ? 200000 : 2000000);
-        if (affordable && has_reference_gradient(c.p)) {
-            check_problem(&c);
-            checked++;
-        }
-        free_problem(&c);
-    }
-    (void)printf("backward: %" PRId64 " cases right on each instruction set up to %s\n", checked,
-                 midspan_isa());
-    return 0;
+    return sweep_gradients("backward", argc > 1 && strcmp(argv[1], "quick") == 0, check_problem);
 }

@@ -1,77 +1,236 @@
-/* The pairs that the blocks left out. One with an infinite difference needs no precision, and a
- * single infinite value makes a whole row of them, so these stay in vectors. The rest go to scalar
- * code in extended precision. */
+/* The pairs that the blocks left out. One value that is infinite or stands for "no data" makes a
+ * whole row of them, so they stay in vectors: each is measured again in a unit near its largest
+ * difference. What is still out of range goes to scalar code in extended precision. */
 #pragma once
 
 #include "distance/backward/kernels/block.inc"
 #include "distance/exact.h"
 
+typedef enum remedy {
+    REMEDY_SCALED, /* p = 2 */
+    REMEDY_SQUARED,
+    REMEDY_POWER,
+    REMEDY_INFINITE, /* a difference is */
+    REMEDY_EXACT,
+} remedy;
+
+typedef struct hard_pair {
+    int row; /* in the tile */
+    int partner;
+    remedy remedy;
+    bool infinite;
+    real largest; /* difference */
+    real scale;   /* of the differences, at p = 2 */
+    double total; /* of their powers */
+} hard_pair;
+
+typedef struct left_out_scratch {
+    block_scratch block;
+    hard_pair pairs[SIDE * SIDE];
+    int count;
+} left_out_scratch;
+
+typedef enum pass { FIND_LARGEST, FIND_TOTAL, ADD_TERMS } pass;
+
+/* Scaled differences stay below twice this, so a weight that underflows spoils no term. */
+static const real SCALED_LARGEST = 2048;
+/* A heavier weight would bring back a scaled difference that has underflowed. */
+static const real HEAVIEST_SCALED = 0x1p24F;
+
 /* Unlike a whole difference, that of the halves cannot overflow. */
-MS_INLINE vmask differs_infinitely(vreal a, vreal b) {
-    return vr_abs(a * (real)0.5 - b * (real)0.5) > REAL_MAX;
+MS_INLINE vreal half_step(vreal a, vreal b) {
+    return a * (real)0.5 - b * (real)0.5;
 }
 
-/* Moves on to the next columns and packs those of a pair; false at the end. */
-static bool pack_next_columns(const ms_operands *job, int64_t row, int64_t partner,
-                              midspan_range *part, block_scratch *scratch) {
-    *part = (midspan_range){part->stop, ms_min(part->stop + MS_GRADIENT_COLUMNS, job->a->columns)};
-    if (part->start == part->stop ||
-        ms_cancelled_at(job->cancel, part->start / MS_GRADIENT_COLUMNS, 256))
-        return false;
-    pack_rows(scratch->rows, job->a, row, 1, *part);
-    pack_rows(scratch->partners, job->b, partner, 1, *part);
-    return true;
+MS_INLINE void find_largest(hard_pair *pair, const real *a, const real *b, int64_t columns) {
+    vreal largest = vr_splat(pair->largest);
+    for (int64_t at = 0; at < columns; at += LANES)
+        largest = vr_max_abs(largest, vr_load(a + at) - vr_load(b + at));
+    pair->largest = vr_largest(largest);
+    for (int64_t at = 0; isinf(pair->largest) && !pair->infinite && at < columns; at += LANES)
+        pair->infinite =
+            vr_lanes_set(vr_abs(half_step(vr_load(a + at), vr_load(b + at))) > REAL_MAX) != 0;
 }
 
-static bool has_infinite_difference(const ms_operands *job, int64_t row, int64_t partner,
-                                    block_scratch *scratch) {
-    for (midspan_range part = {0}; pack_next_columns(job, row, partner, &part, scratch);)
-        for (int64_t at = 0; at < part.stop - part.start; at += LANES)
-            if (vr_lanes_set(differs_infinitely(vr_load(scratch->rows + at),
-                                                vr_load(scratch->partners + at))))
-                return true;
-    return false;
+/* For a general p, the tile's logarithms are those of the largest difference meanwhile. */
+MS_INLINE void find_total(const ms_metric *metric, const pair_tile *tile, hard_pair *pair,
+                          const real *a, const real *b, int64_t columns) {
+    vreal total = vr_splat(REAL_MIN); /* subnormal sums are slow */
+    for (int64_t at = 0; pair->remedy == REMEDY_SCALED && at < columns; at += LANES) {
+        const vreal step = (vr_load(a + at) - vr_load(b + at)) * pair->scale;
+        total = vr_fma(step, step, total);
+    }
+    for (int64_t at = 0; pair->remedy == REMEDY_POWER && at < columns; at += LANES)
+        total += ratio_power(tile, pair->row * SIDE + pair->partner, (real)metric->p,
+                             vr_load(a + at) - vr_load(b + at));
+    pair->total += vr_sum(total);
 }
 
 /* The slope is (difference / inf)^(p - 1), but at p = inf the infinite differences tie. */
-static void add_infinite_pair(const ms_gradient_block *block, int64_t row, int64_t partner,
-                              real weight, block_scratch *scratch) {
-    const ms_metric *metric = block->job.metric;
+MS_INLINE term infinite_term(const ms_metric *metric, real weight, vreal a, vreal b) {
     const vreal at_infinite = vr_splat(metric->slope == MS_SLOPE_TIE ? weight : NAN);
     const vreal at_finite = vr_splat(metric->slope_exponent < 0 ? weight * INFINITY : 0);
-    for (midspan_range part = {0}; pack_next_columns(&block->job, row, partner, &part, scratch);) {
-        pack_rows(scratch->sums, block->sums, row, 1, part);
-        for (int64_t at = 0; at < part.stop - part.start; at += LANES) {
-            const vreal a = vr_load(scratch->rows + at);
-            const vreal b = vr_load(scratch->partners + at);
-            const vreal size = vr_select(differs_infinitely(a, b), at_infinite, at_finite);
-            const vreal term = vr_keep(a != b, size * with_sign(vr_splat(1), a - b));
-            vr_store(scratch->sums + at, vr_load(scratch->sums + at) + term);
-        }
-        store_row(block->sums, row, part.start, scratch->sums, part.stop - part.start);
+    const vreal size = vr_select(vr_abs(half_step(a, b)) > REAL_MAX, at_infinite, at_finite);
+    return (term){vr_keep(a != b, size), with_sign(vr_splat(1), a - b)};
+}
+
+MS_INLINE term remedied_term(remedy kind, const ms_metric *metric, const pair_tile *tile,
+                             const hard_pair *pair, vreal a, vreal b) {
+    const int64_t place = pair->row * SIDE + pair->partner;
+    const real weight = tile->weights[place];
+    switch (kind) {
+    case REMEDY_SCALED:
+        return (term){vr_splat(weight), (a - b) * pair->scale};
+    case REMEDY_SQUARED: {
+        const vmask whole = vr_is_finite(a - b);
+        return (term){vr_select(whole, vr_splat(2 * weight), vr_splat(4 * weight)),
+                      vr_select(whole, a - b, half_step(a, b))};
+    }
+    case REMEDY_POWER:
+        return term_of(SLOPE_POWER, tile, place, (real)(metric->slope_exponent / 2), a - b);
+    default:
+        return infinite_term(metric, weight, a, b);
     }
 }
 
-static void add_left_out(const ms_gradient_block *block, void *memory) {
-    MS_ASSERT(block->rows.stop == block->rows.start + 1);
+MS_INLINE void add_terms(remedy kind, const ms_metric *metric, block_scratch *scratch,
+                         hard_pair pair, int64_t columns) {
+    const int64_t own = (int64_t)pair.row * PITCH;
+    const int64_t other = (int64_t)pair.partner * PITCH;
+    for (int64_t at = 0; at < columns; at += LANES) {
+        const term t =
+            remedied_term(kind, metric, &scratch->tile, &pair, vr_load(scratch->rows + own + at),
+                          vr_load(scratch->partners + other + at));
+        real *row_sum = scratch->row_sums + own + at;
+        real *partner_sum = scratch->partner_sums + other + at;
+        vr_store(row_sum, vr_fma(t.weight, t.slope, vr_load(row_sum)));
+        vr_store(partner_sum, vr_fma(t.weight, t.slope, vr_load(partner_sum)));
+    }
+}
+
+static void take_columns(pass step, const ms_metric *metric, left_out_scratch *memory,
+                         int64_t columns) {
+    block_scratch *scratch = &memory->block;
+    for (hard_pair *pair = memory->pairs; pair < memory->pairs + memory->count; pair++) {
+        const real *a = scratch->rows + (int64_t)pair->row * PITCH;
+        const real *b = scratch->partners + (int64_t)pair->partner * PITCH;
+        if (step == FIND_LARGEST)
+            find_largest(pair, a, b, columns);
+        else if (step == FIND_TOTAL)
+            find_total(metric, &scratch->tile, pair, a, b, columns);
+        else if (pair->remedy == REMEDY_SCALED)
+            add_terms(REMEDY_SCALED, metric, scratch, *pair, columns);
+        else if (pair->remedy == REMEDY_SQUARED)
+            add_terms(REMEDY_SQUARED, metric, scratch, *pair, columns);
+        else if (pair->remedy == REMEDY_POWER)
+            add_terms(REMEDY_POWER, metric, scratch, *pair, columns);
+        else if (pair->remedy == REMEDY_INFINITE)
+            add_terms(REMEDY_INFINITE, metric, scratch, *pair, columns);
+    }
+}
+
+static void run_pass(pass step, const ms_gradient_block *block, left_out_scratch *memory) {
+    block_scratch *scratch = &memory->block;
+    const pair_tile *tile = &scratch->tile;
     const ms_operands *job = &block->job;
-    const int64_t row = block->rows.start;
-    block_scratch *scratch = memory;
-    pair_tile *tile = &scratch->tile;
-    for (tile->layout = (ms_weights){.first = block->partners.start};
-         load_next_tile(block, tile);) {
-        if (!tile->has_left_out)
-            continue;
-        keep_left_out(job->metric, tile, false);
-        for (int64_t n = 0; n < tile->layout.partners; n++) {
-            const int64_t partner = tile->layout.first + n;
-            const real distance = tile->distances[n * tile->layout.partner_step];
-            const real weight = tile->weights[n * tile->layout.partner_step];
-            if (isinf(distance) && !job->metric->squared &&
-                has_infinite_difference(job, row, partner, scratch))
-                add_infinite_pair(block, row, partner, weight, scratch);
-            else if (distance > 0)
-                ms_add_exact_gradient(job, row, partner, weight, ms_row_of(block->sums, row));
+    for (int64_t first = 0; first < job->a->columns; first += MS_GRADIENT_COLUMNS) {
+        if (ms_cancelled_at(job->cancel, first / MS_GRADIENT_COLUMNS, 16))
+            return;
+        const midspan_range part = {first, ms_min(first + MS_GRADIENT_COLUMNS, job->a->columns)};
+        pack_rows(scratch->rows, scratch->row_sums, job->a, tile->rows, part);
+        pack_rows(scratch->partners, scratch->partner_sums, job->b, tile->partners, part);
+        take_columns(step, job->metric, memory, length_of(part));
+        if (step == ADD_TERMS) {
+            hand_in(&block->partner_sums, tile->partners, part, scratch->partner_sums, -1);
+            hand_in(&block->row_sums, tile->rows, part, scratch->row_sums, 1);
         }
     }
+}
+
+static remedy remedy_for(const ms_metric *metric, const hard_pair *pair, real weight) {
+    const real size = weight < 0 ? -weight : weight;
+    if (metric->squared)
+        return size <= HEAVIEST_SCALED ? REMEDY_SQUARED : REMEDY_EXACT;
+    if (pair->infinite)
+        return REMEDY_INFINITE;
+    if (isinf(pair->largest))
+        return REMEDY_EXACT;
+    if (metric->slope == MS_SLOPE_LINEAR)
+        return size <= HEAVIEST_SCALED ? REMEDY_SCALED : REMEDY_EXACT;
+    const bool fits = metric->slope == MS_SLOPE_POWER && !metric->exact_slope &&
+                      !metric->beyond_float64 && size <= heaviest_weight(metric) &&
+                      (size >= REAL_MIN || size == 0 || metric->slope_exponent > 0);
+    return fits ? REMEDY_POWER : REMEDY_EXACT;
+}
+
+static void choose_remedy(const ms_metric *metric, pair_tile *tile, hard_pair *pair) {
+    const int64_t place = pair->row * SIDE + pair->partner;
+    pair->remedy = remedy_for(metric, pair, tile->weights[place]);
+    if (pair->remedy == REMEDY_SCALED) {
+        /* A power of two, which leaves the differences exact. */
+        const vreal largest = vr_max(vr_splat(pair->largest), vr_splat(SCALED_LARGEST * REAL_MIN));
+        pair->scale = SCALED_LARGEST / ((vreal)((vbits)largest & (vbits)vr_splat(INFINITY)))[0];
+    } else if (pair->remedy == REMEDY_POWER) {
+        const vlog log = vr_log2(vr_splat(pair->largest));
+        tile->log_wholes[place] = log.whole[0];
+        tile->log_rests[place] = log.rest[0];
+    }
+}
+
+static void apply_total(const ms_metric *metric, pair_tile *tile, const hard_pair *pair) {
+    const int64_t place = pair->row * SIDE + pair->partner;
+    if (pair->remedy == REMEDY_SCALED) {
+        tile->weights[place] = (real)(tile->weights[place] / sqrt(pair->total));
+    } else if (pair->remedy == REMEDY_POWER) {
+        const double log = tile->log_rests[place] + log2(pair->total) / metric->p;
+        const double whole = rint(log);
+        tile->log_wholes[place] += (real)whole;
+        tile->log_rests[place] = (real)(log - whole);
+    }
+}
+
+static ms_vector sums_of(const ms_sums *sums, int64_t row) {
+    return sums->values.data ? ms_row_of(&sums->values, row - sums->first_row) : (ms_vector){0};
+}
+
+static void add_hard_pairs(const ms_gradient_block *block, left_out_scratch *memory) {
+    const ms_metric *metric = block->job.metric;
+    pair_tile *tile = &memory->block.tile;
+    hard_pair *end = memory->pairs;
+    for (int place = 0; place < tile->places; place++)
+        if (tile->distances[place] > 0)
+            *end++ = (hard_pair){.row = place / SIDE, .partner = place % SIDE};
+    memory->count = (int)(end - memory->pairs);
+    if (!metric->squared)
+        run_pass(FIND_LARGEST, block, memory);
+    bool measures = false;
+    for (hard_pair *pair = memory->pairs; pair < end; pair++) {
+        choose_remedy(metric, tile, pair);
+        measures |= pair->remedy == REMEDY_SCALED || pair->remedy == REMEDY_POWER;
+    }
+    if (measures)
+        run_pass(FIND_TOTAL, block, memory);
+    for (const hard_pair *pair = memory->pairs; pair < end; pair++) {
+        const int64_t i = tile->rows.start + pair->row;
+        const int64_t j = tile->partners.start + pair->partner;
+        apply_total(metric, tile, pair);
+        if (pair->remedy == REMEDY_EXACT)
+            ms_add_exact_gradient(&block->job, i, j,
+                                  tile->weights[pair->row * SIDE + pair->partner],
+                                  sums_of(&block->row_sums, i), sums_of(&block->partner_sums, j));
+    }
+    run_pass(ADD_TERMS, block, memory);
+}
+
+static void add_left_out(const ms_gradient_block *block, void *memory) {
+    pair_tile *tile = &((left_out_scratch *)memory)->block.tile;
+    for (int64_t first = block->partners.start; first < block->partners.stop; first += SIDE)
+        for (int64_t row = block->rows.start; row < block->rows.stop; row += SIDE) {
+            if (!load_tile(block, tile, row, first) || !tile->has_left_out ||
+                !keep_left_out(block->job.metric, tile, false).kept)
+                continue;
+            if (ms_cancelled(block->job.cancel))
+                return;
+            add_hard_pairs(block, memory);
+        }
 }
