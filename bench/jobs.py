@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import Any, TypeAlias
 
@@ -28,6 +29,13 @@ def _backward(rows: int, columns: int, p: float) -> Call:
     distances = torch.pdist(x, p)
     incoming = torch.randn_like(distances)
     return lambda: torch.autograd.grad(distances, x, incoming, retain_graph=True)[0]
+
+
+def _cdist_backward(shape: tuple[int, ...], other: tuple[int, ...], p: float) -> Call:
+    inputs = [torch.randn(each, requires_grad=True) for each in (shape, other)]
+    distances = torch.cdist(*inputs, p)
+    incoming = torch.randn_like(distances)
+    return lambda: torch.autograd.grad(distances, inputs, incoming, retain_graph=True)
 
 
 def _median_filter() -> Call:
@@ -60,6 +68,7 @@ def _coordinate_median() -> Call:
     return lambda: updates.median(dim=0).values
 
 
+_SQUARE, _CLOUDS = (2048, 128), (64, 256, 3)
 JOBS = [
     Job("backward-2048x128-p2", lambda: _backward(2048, 128, 2), 3, 1e-4),
     Job("backward-4096x3-p2", lambda: _backward(4096, 3, 2), None, 1e-4),
@@ -67,6 +76,19 @@ JOBS = [
     Job("backward-1024x128-p1", lambda: _backward(1024, 128, 1), None, 1e-4),
     Job("backward-1024x128-pinf", lambda: _backward(1024, 128, inf), None, 1e-4),
     Job("backward-256x128-p1.7", lambda: _backward(256, 128, 1.7), None, 1e-4),
+    Job(
+        "cdist-backward-2048x2048x128-p2", partial(_cdist_backward, _SQUARE, _SQUARE, 2), 0.7, 1e-4
+    ),
+    Job("cdist-backward-2048x2048x128-p1", partial(_cdist_backward, _SQUARE, _SQUARE, 1), 5, 1e-4),
+    Job(
+        "cdist-backward-100000x16x32-p2",
+        partial(_cdist_backward, (100000, 32), (16, 32), 2),
+        None,
+        1e-4,
+    ),
+    Job(
+        "cdist-backward-64x256x256x3-p2", partial(_cdist_backward, _CLOUDS, _CLOUDS, 2), None, 1e-2
+    ),
     Job("median-filter-3x512x512", _median_filter, 2.5),
     Job("uniformity-step-2048x128", _training_step, 2.5, 1e-4),
     Job("coordinate-median-25x1000000", _coordinate_median, 2.5),
@@ -90,7 +112,8 @@ def measure(job: Job, method: Method) -> tuple[float, float]:
         with _installed(ours):
             torch.manual_seed(0)
             calls[ours] = job.prepare()
-            results[ours] = calls[ours]()
+            found = calls[ours]()
+            results[ours] = torch.cat(found) if isinstance(found, tuple) else found
     if (
         not (results[True] - results[False]).abs().max()
         <= job.tolerance * results[False].abs().max()

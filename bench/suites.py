@@ -186,7 +186,7 @@ def tenfold(wanted: Filter, referee: Referee) -> list[Table]:
 
 
 def pytorch(wanted: Filter, referee: Referee) -> list[Table]:
-    """pdist's backward and three whole PyTorch jobs, with and without install()."""
+    """The backward of pdist and cdist, and three whole PyTorch jobs, with and without install()."""
     from bench import jobs  # Slow to load.
 
     stock = Column("stock_seconds", "PyTorch", 8, seconds)

@@ -119,6 +119,9 @@ PyObject *py_kthvalue(PyObject *module, PyObject *const *args, Py_ssize_t count,
 
 PyObject *py_strided_pdist(PyObject *module, PyObject *args);
 PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args);
+PyObject *py_strided_pdist_median(PyObject *module, PyObject *args);
+PyObject *py_strided_cdist(PyObject *module, PyObject *args);
+PyObject *py_strided_cdist_backward(PyObject *module, PyObject *args);
 PyObject *py_strided_select(PyObject *module, PyObject *args);
 
 PyObject *py_count_keys(PyObject *module, PyObject *args);

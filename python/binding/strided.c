@@ -2,6 +2,8 @@
  * and Tensor.numpy() forbids resizing the tensor ever after. The caller keeps the memory alive. */
 #include "binding.h"
 
+#include <math.h>
+
 static bool read_scaled(PyObject *tuple, int rank, int64_t scale, int64_t *values) {
     for (int axis = 0; axis < rank; axis++) {
         PyObject *item = PyTuple_GetItem(tuple, axis);
@@ -36,6 +38,17 @@ static int read_view(PyObject *description, void *result) {
            read_scaled(strides, tensor->rank, item_size, view->strides);
 }
 
+typedef struct optional_view {
+    const midspan_tensor *tensor; /* null for None */
+    array_view view;
+} optional_view;
+
+static int read_optional(PyObject *description, void *result) {
+    optional_view *optional = result;
+    optional->tensor = is_given(description) ? &optional->view.tensor : NULL;
+    return !optional->tensor || read_view(description, &optional->view);
+}
+
 static double element_count(const array_view *view) {
     double count = 1;
     for (int axis = 0; axis < view->tensor.rank; axis++)
@@ -48,15 +61,19 @@ static double pairwise_work(const array_view *x) {
     return (element_count(x) + rows) * rows / 2;
 }
 
+/* With a start, it fills `out` from that entry on. */
 PyObject *py_strided_pdist(PyObject *module, PyObject *args) {
     (void)module;
     array_view x, out;
     double p;
     PyObject *threads;
-    midspan_pdist_options options = {.propagate_nan = true};
+    long long start = 0;
+    if (!PyArg_ParseTuple(args, "O&dO&O|L", read_view, &x, &p, read_view, &out, &threads, &start))
+        return NULL;
+    const midspan_range range = {start, start + (int64_t)element_count(&out)};
+    midspan_pdist_options options = {.propagate_nan = true, .range = &range};
     library_call call;
-    if (!PyArg_ParseTuple(args, "O&dO&O", read_view, &x, &p, read_view, &out, &threads) ||
-        !begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
+    if (!begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
         !end_call(&call, midspan_pdist(&x.tensor, p, &out.tensor, &options)))
         return NULL;
     return Py_NewRef(Py_None);
@@ -64,19 +81,77 @@ PyObject *py_strided_pdist(PyObject *module, PyObject *args) {
 
 PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args) {
     (void)module;
-    array_view x, grad, out, distances;
+    array_view x, grad, out;
+    optional_view distances;
     double p;
-    PyObject *known, *threads;
+    PyObject *threads;
     midspan_pdist_options options = {.propagate_nan = true};
     library_call call;
-    if (!PyArg_ParseTuple(args, "O&dO&O&OO", read_view, &x, &p, read_view, &grad, read_view, &out,
-                          &known, &threads) ||
-        (is_given(known) && !read_view(known, &distances)))
+    if (!PyArg_ParseTuple(args, "O&dO&O&O&O", read_view, &x, &p, read_view, &grad, read_view, &out,
+                          read_optional, &distances, &threads) ||
+        !begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
+        !end_call(&call, midspan_pdist_backward(&x.tensor, p, &grad.tensor, distances.tensor,
+                                                &out.tensor, &options)))
         return NULL;
-    const midspan_tensor *given = is_given(known) ? &distances.tensor : NULL;
-    if (!begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
+    return Py_NewRef(Py_None);
+}
+
+PyObject *py_strided_pdist_median(PyObject *module, PyObject *args) {
+    (void)module;
+    array_view x, out;
+    double p;
+    PyObject *threads;
+    midspan_pdist_median_options options = {.propagate_nan = true};
+    library_call call;
+    if (!PyArg_ParseTuple(args, "O&dO&O", read_view, &x, &p, read_view, &out, &threads) ||
+        !begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
+        !end_call(&call, midspan_pdist_median(&x.tensor, p, &out.tensor, &options)))
+        return NULL;
+    return Py_NewRef(Py_None);
+}
+
+/* Unlike its pdist, PyTorch's cdist passes over a NaN at p = inf. */
+static midspan_cdist_options cdist_options(double p) {
+    return (midspan_cdist_options){.propagate_nan = !isinf(p)};
+}
+
+static double cdist_work(const array_view *a, const array_view *b, const array_view *pairs) {
+    const double columns = a->tensor.rank ? (double)a->shape[a->tensor.rank - 1] : 0;
+    return element_count(pairs) * (columns + 1) + element_count(a) + element_count(b);
+}
+
+PyObject *py_strided_cdist(PyObject *module, PyObject *args) {
+    (void)module;
+    array_view a, b, out;
+    double p;
+    PyObject *threads;
+    if (!PyArg_ParseTuple(args, "O&O&dO&O", read_view, &a, read_view, &b, &p, read_view, &out,
+                          &threads))
+        return NULL;
+    midspan_cdist_options options = cdist_options(p);
+    library_call call;
+    if (!begin_call(&call, &options.execution, threads, cdist_work(&a, &b, &out)) ||
+        !end_call(&call, midspan_cdist(&a.tensor, &b.tensor, p, &out.tensor, &options)))
+        return NULL;
+    return Py_NewRef(Py_None);
+}
+
+PyObject *py_strided_cdist_backward(PyObject *module, PyObject *args) {
+    (void)module;
+    array_view a, b, grad;
+    optional_view distances, out_a, out_b;
+    double p;
+    PyObject *threads;
+    if (!PyArg_ParseTuple(args, "O&O&dO&O&O&O&O", read_view, &a, read_view, &b, &p, read_view,
+                          &grad, read_optional, &distances, read_optional, &out_a, read_optional,
+                          &out_b, &threads))
+        return NULL;
+    midspan_cdist_options options = cdist_options(p);
+    library_call call;
+    if (!begin_call(&call, &options.execution, threads, cdist_work(&a, &b, &grad)) ||
         !end_call(&call,
-                  midspan_pdist_backward(&x.tensor, p, &grad.tensor, given, &out.tensor, &options)))
+                  midspan_cdist_backward(&a.tensor, &b.tensor, p, &grad.tensor, distances.tensor,
+                                         out_a.tensor, out_b.tensor, &options)))
         return NULL;
     return Py_NewRef(Py_None);
 }

@@ -136,9 +136,22 @@ def kthvalue(
 # For midspan.torch: (address, midspan_dtype, shape, strides in elements).
 _View: TypeAlias = tuple[int, int, tuple[int, ...], tuple[int, ...]]
 
-def _strided_pdist(x: _View, p: float, out: _View, threads: int, /) -> None: ...
+def _strided_pdist(x: _View, p: float, out: _View, threads: int, start: int = ..., /) -> None: ...
 def _strided_pdist_backward(
     x: _View, p: float, grad: _View, out: _View, distances: _View | None, threads: int, /
+) -> None: ...
+def _strided_pdist_median(x: _View, p: float, out: _View, threads: int, /) -> None: ...
+def _strided_cdist(a: _View, b: _View, p: float, out: _View, threads: int, /) -> None: ...
+def _strided_cdist_backward(
+    a: _View,
+    b: _View,
+    p: float,
+    grad: _View,
+    distances: _View | None,
+    out_a: _View | None,
+    out_b: _View | None,
+    threads: int,
+    /,
 ) -> None: ...
 
 # A k of 0 asks for the median. With no axis and indices, everything is reduced.

@@ -30,15 +30,21 @@ PUBLIC = {
     },
     midspan.dask: {
         "median": "(x, axis=None, *, keepdims=False, even='lower')",
-        "pdist": "(x, p=2.0, *, squared=False, propagate_nan=False, dtype=None, chunks='auto')",
-        "pdist_median": "(x, p=2.0, *, squared=False, even='lower')",
+        "cdist": "(a, b=None, p=2.0, *, metric=None, squared=False, propagate_nan=False, "
+        "dtype=None)",
+        "nearest": "(a, b=None, k=1, p=2.0, *, metric=None)",
+        "pdist": "(x, p=2.0, *, metric=None, squared=False, propagate_nan=False, dtype=None, "
+        "chunks='auto')",
+        "pdist_median": "(x, p=2.0, *, metric=None, squared=False, even='lower')",
     },
     midspan.torch: {
+        "cdist": "(x1, x2, p=2.0, compute_mode='use_mm_for_euclid_dist_if_necessary')",
         "install": "()",
         "kthvalue": "(input, k, dim=None, keepdim=False, *, out=None, **aliases)",
         "median": TORCH_MEDIAN,
         "nanmedian": TORCH_MEDIAN,
         "pdist": "(input, p=2)",
+        "pdist_median": "(input, p=2)",
         "uninstall": "()",
     },
 }

@@ -179,3 +179,14 @@ def test_a_worker_dies_midway(client, name):
     assert first_round.count(plugin.finished[2]) == 2
     assert set(first_round[3:]) - set(first_round[:3])
     client.wait_for_workers(2, timeout=60)
+
+
+def test_cdist_and_nearest_move_blocks_of_rows(client):
+    x = np.random.default_rng(0).integers(0, 4, (300, 8)).astype(np.float32)
+    a, b = da.from_array(x[:100], (40, 8)), da.from_array(x, (90, 5))
+    assert_same(midspan.dask.cdist(a, b, "cityblock"), midspan.cdist(x[:100], x, 1))
+    assert_same(midspan.dask.cdist(b, p=1), midspan.cdist(x, p=1))
+    assert_same(midspan.dask.pdist_median(b, "cosine"), midspan.pdist_median(x, "cosine"))
+    for lazy, sets in ((a, b), (x[:100], x)), ((b, None), (x, None)):
+        found = dask.compute(*midspan.dask.nearest(*lazy, 5, metric="hamming"))
+        np.testing.assert_equal(found, midspan.nearest(*sets, 5, metric="hamming"))

@@ -45,7 +45,7 @@ def library_calls():
         return call
 
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("_strided_pdist", "_strided_pdist_backward", "_strided_select"):
+        for name in [name for name in dir(_core) if name.startswith("_strided_")]:
             patch.setattr(_core, name, recorded(getattr(_core, name)))
         yield calls
 

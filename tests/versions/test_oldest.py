@@ -55,8 +55,18 @@ def test_inputs_and_errors():
         midspan.median(X, 2)
 
 
+def test_dasks_blocks():
+    rows = da.from_array(X, (50, 4))
+    exact = np.linalg.norm(X[:, None].astype(float) - X, axis=-1)
+    np.testing.assert_allclose(midspan.dask.cdist(rows).compute(), exact, rtol=1e-5)
+    distances, _ = midspan.dask.nearest(rows, rows, 3)
+    np.testing.assert_allclose(distances.compute(), np.sort(exact)[:, :3], rtol=1e-5)
+
+
 def loss(api, x):
     parts = api.pdist(x, 3), api.median(x), api.nanmedian(x, 0)[0], api.kthvalue(x, 2)[0]
+    bandwidth = torch.pdist(x).median() if api is torch else api.pdist_median(x)
+    parts += api.cdist(x[:9], x[9:]), api.cdist(x[:9, None], x[9:], 1), bandwidth
     return sum((part * part).sum() for part in parts)
 
 

@@ -1,7 +1,7 @@
 """Dask arrays in and out."""
 
 import math
-from typing import Any
+from typing import Any, SupportsFloat
 
 import dask.array as da
 import numpy as np
@@ -10,6 +10,7 @@ from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
 import midspan
+from midspan._advice import name_input
 from midspan._arrays import as_array
 
 
@@ -37,6 +38,19 @@ def as_dask(x: Any) -> da.Array:
     return array
 
 
+def as_dask_named(name: str, x: Any) -> da.Array:
+    try:
+        return as_dask(x)
+    except (TypeError, ValueError) as error:
+        name_input(error, name)
+        raise
+
+
+def metric_options(p: SupportsFloat | str, metric: str | None) -> dict[str, Any]:
+    """Arguments that the library has accepted, as plain values."""
+    return {"p": 2.0, "metric": p} if isinstance(p, str) else {"p": float(p), "metric": metric}
+
+
 def is_sized(x: da.Array) -> bool:
     return not any(map(math.isnan, x.shape))
 
@@ -48,6 +62,8 @@ def stand_in(x: da.Array) -> NDArray[Any]:
     return np.zeros((1,) * x.ndim, x.dtype)
 
 
-def from_graph(graph: dict[Any, Any], name: str, x: Any, chunks: Any, dtype: Any) -> da.Array:
-    layers = HighLevelGraph.from_collections(name, graph, dependencies=[x])
+def from_graph(
+    graph: dict[Any, Any], name: str, x: Any, chunks: Any, dtype: Any, *others: Any
+) -> da.Array:
+    layers = HighLevelGraph.from_collections(name, graph, dependencies=[x, *others])
     return da.Array(layers, name, chunks, meta=np.empty((0,) * len(chunks), dtype))

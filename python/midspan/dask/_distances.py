@@ -19,7 +19,7 @@ import midspan
 from midspan._arrays import as_array
 from midspan._integers import as_float64
 from midspan.dask import _search
-from midspan.dask._collections import as_dask, from_graph, is_sized
+from midspan.dask._collections import as_dask, from_graph, is_sized, metric_options
 from midspan.dask._keys import KeyFormat
 from midspan.dask._search import Even, Graph, Scanner, Search
 from midspan.dask._tally import Bracket, Report, scan
@@ -36,19 +36,20 @@ def _pairs(rows: int) -> int:
     return rows * (rows - 1) // 2
 
 
-def _join(p: float, chunks: list[list[Any]]) -> NDArray[Any]:
+def _join(p: float, metric: str | None, chunks: list[list[Any]]) -> NDArray[Any]:
     x = np.block([[as_array(chunk) for chunk in band] for band in chunks])
     # The library would convert integers again in every call.
-    return as_float64(x, p) if x.dtype.kind in "biu" else x
+    return as_float64(x, p, metric) if x.dtype.kind in "iu" else x
 
 
-def _add_rows(graph: Graph, x: da.Array, p: float) -> str:
-    name = f"midspan-rows-{tokenize(x.name, p)}"
-    graph[name] = (partial(_join, p), x.__dask_keys__())
+def _add_rows(graph: Graph, x: da.Array, options: dict[str, Any]) -> str:
+    measure = options["p"], options["metric"]
+    name = f"midspan-rows-{tokenize(x.name, measure)}"
+    graph[name] = (partial(_join, *measure), x.__dask_keys__())
     return name
 
 
-def _result_type(x: da.Array, p: SupportsFloat, **options: Any) -> np.dtype[Any]:
+def _result_type(x: da.Array, p: SupportsFloat | str, **options: Any) -> np.dtype[Any]:
     """Also lets the library refuse bad arguments."""
     if x.ndim > 2:
         raise ValueError(f"x has rank {x.ndim}; it must have rank 2, as shape (N, M)")
@@ -57,8 +58,9 @@ def _result_type(x: da.Array, p: SupportsFloat, **options: Any) -> np.dtype[Any]
 
 def pdist(
     x: Any,
-    p: SupportsFloat = 2.0,
+    p: SupportsFloat | str = 2.0,
     *,
+    metric: str | None = None,
     squared: bool = False,
     propagate_nan: bool = False,
     dtype: DTypeLike | None = None,
@@ -71,7 +73,7 @@ def pdist(
     """
     x = as_dask(x)
     options: dict[str, Any] = {"squared": bool(squared), "propagate_nan": bool(propagate_nan)}
-    dtype = _result_type(x, p, dtype=dtype, **options)
+    dtype = _result_type(x, p, metric=metric, dtype=dtype, **options)
     if math.isnan(x.shape[0]):
         raise ValueError(
             "x has an unknown number of rows, which the result's length depends on; "
@@ -81,10 +83,10 @@ def pdist(
     (lengths,) = normalize_chunks(chunks, (pairs,), dtype=dtype)
     if sum(lengths) != pairs or min(lengths) < 0:
         raise ValueError(f"chunks is {chunks!r}; it must split the {pairs} distances")
-    options |= {"p": float(p), "dtype": dtype, "threads": 1}
+    options |= metric_options(p, metric) | {"dtype": dtype, "threads": 1}
     name = "midspan-pdist-" + tokenize(x.name, options, dtype.name, lengths)
     graph: Graph = {}
-    rows = _add_rows(graph, x, float(p))
+    rows = _add_rows(graph, x, options)
     for i, (start, stop) in enumerate(itertools.pairwise([0, *itertools.accumulate(lengths)])):
         graph[name, i] = (partial(midspan.pdist, start=start, stop=stop, **options), rows)
     return from_graph(graph, name, x, (lengths,), dtype)
@@ -133,7 +135,12 @@ def _scan_share(
 
 
 def pdist_median(
-    x: Any, p: SupportsFloat = 2.0, *, squared: bool = False, even: Even = "lower"
+    x: Any,
+    p: SupportsFloat | str = 2.0,
+    *,
+    metric: str | None = None,
+    squared: bool = False,
+    even: Even = "lower",
 ) -> da.Array:
     """The exact median of the distances between the rows of x, as a lazy 0-d array.
 
@@ -141,9 +148,10 @@ def pdist_median(
     distances are counted as they are computed, and neither kept nor moved.
     """
     x = as_dask(x)
-    dtype = _result_type(x, p, squared=squared)
+    dtype = _result_type(x, p, metric=metric, squared=squared)
     midspan.median(np.zeros(1, dtype), even=even)
-    form, options = KeyFormat(dtype), {"p": float(p), "squared": bool(squared), "threads": 1}
+    form = KeyFormat(dtype)
+    options = metric_options(p, metric) | {"squared": bool(squared), "threads": 1}
     shares = _TASKS_IF_UNSIZED
     if is_sized(x):
         work = _pairs(int(x.shape[0])) * (int(x.shape[1]) + _COUNTING_WORK)
@@ -151,7 +159,7 @@ def pdist_median(
 
     token = tokenize(x.name, options, even, shares)
     graph: Graph = {}
-    rows = _add_rows(graph, x, float(p))
+    rows = _add_rows(graph, x, options)
     graph[f"midspan-begin-{token}"] = (partial(_begin, form, even, options), rows)
     scanners: list[Scanner] = [
         (partial(_scan_share, form, options, share, shares), rows) for share in range(shares)

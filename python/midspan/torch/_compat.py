@@ -23,6 +23,17 @@ from torch.compiler import is_compiling
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 pdist_backward = torch.ops.aten._pdist_backward
+cdist_backward = torch.ops.aten._cdist_backward
+
+
+def cdist_without_products(x1: Tensor, x2: Tensor, p: float) -> Tensor:
+    """PyTorch's operator for the mode that has no matrix product, in its gradient either."""
+    return torch.ops.aten._cdist_forward(x1, x2, p, 2)
+
+
+def stock_cdist(x1: Tensor, x2: Tensor, p: float, compute_mode: int | None) -> Any:
+    """The kernel that aten::cdist has for every device, which chooses the mode."""
+    return torch.ops.aten.cdist.default.decompose(x1, x2, p, compute_mode)
 
 
 def untraced(function: _Function) -> _Function:
@@ -64,7 +75,7 @@ def stock_kernel(name: str) -> Callable[..., Any]:
     if not hasattr(torch.library, "get_kernel"):
         raise RuntimeError(
             f"midspan.torch.install() needs PyTorch 2.9 or later, not {torch.__version__}; "
-            "call midspan.torch.pdist, median, nanmedian and kthvalue in place of PyTorch's"
+            "call the functions of midspan.torch in place of PyTorch's"
         )
     cpu = torch.DispatchKeySet(torch.DispatchKey.CPU)
     return partial(torch.library.get_kernel(f"aten::{name}", "CPU").call_boxed, cpu)

@@ -38,6 +38,10 @@ def _is_integer(value: object) -> bool:
     return type(value) is int or isinstance(value, np.integer)
 
 
+def _is_real(value: object) -> bool:
+    return type(value) is float or _is_integer(value) or isinstance(value, np.floating)
+
+
 def _is_writable(out: Any) -> bool:
     return (
         _is_ours(out)
@@ -103,8 +107,7 @@ def _median(
 
 def pdist(input: Tensor, p: float = 2) -> Tensor:
     """torch.pdist: the p-norm distance between every two rows. Also for float16 and bfloat16."""
-    is_real = type(p) is float or _is_integer(p) or isinstance(p, np.floating)
-    if is_real and _is_ours(input) and _kernels.takes_pdist(input, p):
+    if _is_real(p) and _is_ours(input) and _kernels.takes_pdist(input, p):
         return _operators.pdist(input, float(p))
     if isinstance(input, Tensor) and input.is_cpu and input.dtype in _HALF_TYPES:
         return torch.pdist(input.float(), p).to(input.dtype)

@@ -1,6 +1,7 @@
 """Replaces the CPU kernels of PyTorch's own operators.
 
 They sit below autograd, autocast, vmap and tensor subclasses, which therefore work as before.
+Only cdist is also replaced at autograd's level, where PyTorch would choose an inexact gradient.
 The dispatcher leaves out arguments that have their default value.
 """
 
@@ -12,12 +13,19 @@ from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
+from torch.compiler import config
 
-from midspan.torch import _kernels
-from midspan.torch._compat import stock_kernel, unregister, untraced
+from midspan.torch import _compat, _distance_kernels, _kernels
+from midspan.torch._compat import needs_dispatcher, stock_kernel, unregister, untraced
+from midspan.torch._distances import cdist_operator
+from midspan.torch._functions import _is_ours
 from midspan.torch._kernels import MEDIAN
 
 _Kernel: TypeAlias = Callable[..., Any]
+
+_COMPUTE_MODES = (None, 0, 1, 2)
+# torch.compile keeps graphs on disk, and cdist's differs while midspan is installed.
+_CACHE_TAG = "+midspan"
 
 _lock = threading.Lock()
 _library: torch.library.Library | None = None
@@ -33,6 +41,40 @@ def _pdist_backward(stock: _Kernel, grad: Tensor, x: Tensor, p: float, distances
     if _kernels.takes_pdist_backward(grad, x, p):
         return _kernels.pdist_backward(grad, x, p, distances)
     return stock(grad, x, p, distances)
+
+
+@untraced
+def _cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: int | None = None) -> Any:
+    if compute_mode not in _COMPUTE_MODES or not (
+        x1.is_cpu and x2.is_cpu and _distance_kernels.takes_cdist(x1, x2, p)
+    ):
+        return _compat.stock_cdist(x1, x2, p, compute_mode)
+    if all(_is_ours(x) and not needs_dispatcher(x) for x in (x1, x2)):
+        return cdist_operator(x1, x2, p)
+    return _compat.cdist_without_products(x1, x2, p)
+
+
+@untraced
+def _cdist_forward(stock: _Kernel, x1: Tensor, x2: Tensor, p: float, mode: int | None) -> Tensor:
+    if mode in _COMPUTE_MODES and _distance_kernels.takes_cdist(x1, x2, p):
+        return _distance_kernels.cdist(x1, x2, p)
+    return stock(x1, x2, p, mode)
+
+
+@untraced
+def _euclidean_dist(stock: _Kernel, x1: Tensor, x2: Tensor) -> Tensor:
+    if _distance_kernels.takes_cdist(x1, x2, 2):
+        return _distance_kernels.cdist(x1, x2, 2)
+    return stock(x1, x2)
+
+
+@untraced
+def _cdist_backward(
+    stock: _Kernel, grad: Tensor, x1: Tensor, x2: Tensor, p: float, distances: Tensor
+) -> Tensor:
+    if _distance_kernels.takes_cdist_backward(grad, x1, x2, p):
+        return _distance_kernels.cdist_backward(grad, x1, x2, p, distances, True, False)[0]
+    return stock(grad, x1, x2, p, distances)
 
 
 @untraced
@@ -94,6 +136,9 @@ def _kthvalue_out(
 _REPLACEMENTS: dict[str, _Kernel] = {
     "_pdist_forward": _pdist,
     "_pdist_backward": _pdist_backward,
+    "_cdist_forward": _cdist_forward,
+    "_cdist_backward": _cdist_backward,
+    "_euclidean_dist": _euclidean_dist,
     "median": partial(_median, False),
     "median.dim": partial(_median_dim, False),
     "median.dim_values": partial(_median_out, False),
@@ -110,10 +155,11 @@ def _replace_kernels(library: torch.library.Library) -> None:
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for name, kernel in _REPLACEMENTS.items():
             library.impl(name, partial(kernel, stock_kernel(name)), "CPU")
+        library.impl("cdist", _cdist, "AutogradCPU")
 
 
 def install() -> None:
-    """Routes PyTorch's pdist, median, nanmedian and kthvalue on the CPU to midspan.
+    """Routes PyTorch's pdist, cdist, median, nanmedian and kthvalue on the CPU to midspan.
 
     It holds for the whole process. A second call does nothing. It needs PyTorch 2.9.
     """
@@ -128,6 +174,7 @@ def install() -> None:
             unregister(library)
             raise
         _library = library
+        config.cache_key_tag += _CACHE_TAG
 
 
 def uninstall() -> None:
@@ -137,3 +184,4 @@ def uninstall() -> None:
         if _library is not None:
             unregister(_library)
             _library = None
+            config.cache_key_tag = config.cache_key_tag.removesuffix(_CACHE_TAG)

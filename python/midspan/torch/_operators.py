@@ -26,7 +26,13 @@ def _register(schema: str, kernel: Any, fake: Any, gradient: Any, save: Any) -> 
 
 
 def _define(
-    schema: str, kernel: Any, checked: Any, fake: Any, gradient: Any, save: Any
+    schema: str,
+    kernel: Any,
+    checked: Any,
+    fake: Any,
+    gradient: Any,
+    save: Any,
+    two_inputs: bool = False,
 ) -> Callable[..., Any]:
     """Registers an operator, and returns a function that calls it by the cheapest sound route.
 
@@ -50,7 +56,14 @@ def _define(
             return operator(x, *arguments)
         return differentiable.apply(x, *arguments) if needs_gradient(x) else kernel(x, *arguments)
 
-    return call
+    def call_on_two(x: Tensor, y: Tensor, *arguments: Any) -> Any:
+        if needs_dispatcher(y):
+            return operator(x, y, *arguments)
+        if needs_gradient(y) and not needs_dispatcher(x):
+            return differentiable.apply(x, y, *arguments)
+        return call(x, y, *arguments)
+
+    return call_on_two if two_inputs else call
 
 
 def _fake_pdist(x: Tensor, p: float) -> Tensor:
