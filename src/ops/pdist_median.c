@@ -32,7 +32,7 @@ static void plan_search(ms_fusion_plan *plan, const ms_fusion_tuning *tuning) {
                    fmin(fmax(quickest, fitting), (double)most), most, tuning->isa);
     const double room = fmin(margin * spread / sqrt((double)plan->sample.size), (double)most);
     plan->search = (ms_search_plan){.slices = 1,
-                                    .ranks = 1,
+                                    .bands = 1,
                                     .sample = plan->sample.size,
                                     .capacity = ms_max((int64_t)room, plan->sample.size),
                                     .block = BLOCK,
@@ -133,11 +133,11 @@ int ms_run_fusion(const ms_fusion_plan *plan, const void *x, char *out, char *wo
     }
     fusion run = {plan, pairs, .nan_row = INT64_MAX,
                   .search = {&plan->search, type, &select->question, .workspace = workspace,
-                             .team = team, .slices = 1, .ranks = 1, .sample = draw_sample,
-                             .pass = pass, .source = &run}};
+                             .team = team, .slices = 1, .bands = 1, .starts = {0, 1},
+                             .sample = draw_sample, .pass = pass, .source = &run}};
     if (!ms_run_search(&run.search, 0, 1))
         return run.search.passes;
-    const ms_key_pair keys = ms_search_result(&run.search, 0, 0).keys;
+    const ms_key_pair keys = ms_search_result(&run.search, 0).keys;
     ms_store_value(type, &select->question, out, ms_element_of_key(type, keys.lower), keys.upper);
     if (run.nan_row != INT64_MAX)
         store_first_nan(&run, out);

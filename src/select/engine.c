@@ -36,10 +36,12 @@ static ms_select_regime choose_regime(const ms_select_plan *plan, ms_select_regi
 }
 
 void ms_schedule_select(ms_select_plan *plan, midspan_plan *owner, const ms_select_tuning *tuning) {
-    const ms_question *question = &plan->question;
+    ms_question *question = &plan->question;
+    question->keeps_bits =
+        (question->keeps_bits || question->indexed) && plan->source.type.format.infinity;
     MS_ASSERT(question->ranks == 1 || (question->ranks > 1 && question->rule));
     MS_ASSERT(question->indexed ? question->ranks == 1 && !question->mean : !question->stable);
-    MS_ASSERT(!question->keeps_bits || (question->ranks == 1 && !ms_masks_in(&plan->source)));
+    MS_ASSERT(!question->keeps_bits || question->ranks == 1);
     MS_ASSERT(!question->deviations || (question->mean && !question->rule));
     const int64_t elements = ms_select_elements(plan);
     plan->threads = (int)ms_clamp(elements / ELEMENTS_PER_THREAD, 1, owner->threads);

@@ -49,6 +49,13 @@ typedef struct ms_census {
     int64_t inside;
 } ms_census;
 
+enum { MS_MOST_RANGES = 8 };
+
+typedef struct ms_censuses {
+    int64_t below[MS_MOST_RANGES];
+    int64_t inside;
+} ms_censuses;
+
 typedef struct ms_select_scratch {
     void *first;           /* room for as many keys as there are */
     void *second;          /* the same */
@@ -68,20 +75,24 @@ typedef struct ms_flags {
     bool keep_if;      /* whether it is the bytes other than 0 that keep their keys */
 } ms_flags;
 
-/* The question's ranks for each count of kept elements, worked out when first needed. */
-typedef struct ms_rank_table {
+/* Remembers the question's ranks for recent counts of kept elements. */
+typedef struct ms_rank_cache {
     const void *context; /* of the question's rule */
-    ms_rank *rows;       /* the first is for a whole slice, the next for one element less */
-    bool *known;
-} ms_rank_table;
+    int64_t rows;        /* a power of two */
+    int64_t *kept;       /* the count that each row is for, or -1 */
+    ms_rank *ranks;
+} ms_rank_cache;
 
-MS_INLINE const ms_rank *ms_ranks_among(const ms_rank_table *table, const ms_question *question,
+/* Valid until the next call. */
+MS_INLINE const ms_rank *ms_ranks_among(const ms_rank_cache *cache, const ms_question *question,
                                         int64_t kept) {
-    const int64_t row = question->length - kept;
-    ms_rank *ranks = table->rows + row * question->ranks;
-    for (int64_t which = 0; !table->known[row] && which < question->ranks; which++)
-        ranks[which] = ms_rank_among(question, table->context, which, kept);
-    table->known[row] = true;
+    const int64_t row = kept & (cache->rows - 1);
+    ms_rank *ranks = cache->ranks + row * question->ranks;
+    if (MS_LIKELY(cache->kept[row] == kept))
+        return ranks;
+    for (int64_t which = 0; which < question->ranks; which++)
+        ranks[which] = ms_rank_among(question, cache->context, which, kept);
+    cache->kept[row] = kept;
     return ranks;
 }
 
@@ -92,7 +103,7 @@ typedef struct ms_lane_tile {
     int64_t slices;
     bool has_nan;
     ms_flags flags;
-    ms_rank_table ranks;
+    ms_rank_cache ranks;
     const char *source;     /* the element behind a key is at ... */
     int64_t slice_step;     /* ... source + s * slice_step ... */
     const int64_t *offsets; /* ... + offsets[position] */
@@ -103,12 +114,23 @@ typedef struct ms_lane_tile {
     uintptr_t ahead_position_step;
     void *sorted; /* room for ms_sorted_vectors() vectors, on a cache line */
     /* The results, in rows of `pitch` entries of the key's width. */
-    void *lower;     /* the selected elements: a row for each rank */
-    void *upper;     /* likewise, for a mean */
-    void *positions; /* if indexed */
-    void *counts;    /* from sort_lanes(): how many elements took part */
-    void *spreads;   /* for deviations: how far apart the middles are */
+    void *lower;       /* the selected elements: a row for each rank */
+    void *upper;       /* likewise, for a mean */
+    void *positions;   /* if indexed */
+    void *counts;      /* from sort_lanes(): how many elements took part */
+    double *fractions; /* a row for each rank, unless null, as all lanes have the same */
+    void *spreads;     /* for deviations: how far apart the middles are */
 } ms_lane_tile;
+
+/* What one rank of `count` slices is made from. */
+typedef struct ms_neighbours {
+    const char *lower; /* arrays of elements */
+    const char *upper;
+    int64_t count;
+    const double *fractions; /* for a rule's ranks */
+    int64_t fraction_step;   /* 0 if one serves all */
+    const char *spreads;     /* for deviations of integers: the distances between the middles */
+} ms_neighbours;
 
 /* Two runs, each padded to a power of two and with a sentinel in front. */
 MS_INLINE int64_t ms_sorted_vectors(int64_t length) {
@@ -141,14 +163,18 @@ typedef struct ms_select_kernels {
      * with no valid result, if there is a NaN. */
     bool (*screen)(const void *elements, int64_t count, const ms_key_format *format, int64_t low,
                    int64_t high, void *kept, ms_census *census);
+    /* The same for several ranges in one pass. `inside` counts the keys in any, with strays. */
+    bool (*screen_several)(const void *elements, int64_t count, const ms_key_format *format,
+                           const ms_key_pair *ranges, int range_count, void *kept,
+                           ms_censuses *census);
     /* The key of a rank, from 0. Linear in the worst case. */
     int64_t (*select)(const void *keys, int64_t count, int64_t rank,
                       const ms_select_scratch *scratch);
-    /* The same with no copy, for elements as screen() takes them; null for bytes. False if there is
-     * a NaN, or too few elements. */
-    bool (*select_elements)(const void *elements, int64_t count, int64_t rank,
-                            const ms_key_format *format, const ms_select_scratch *scratch,
-                            int64_t *key);
+    /* The keys of several ranks, which share a first round. With a format, it reads elements as
+     * screen() takes them, and is false if there is a NaN or it needs keys. */
+    bool (*select_several)(const void *elements, int64_t count, const ms_key_format *format,
+                           const ms_rank *ranks, int64_t rank_count,
+                           const ms_select_scratch *scratch, ms_key_pair *keys);
     /* Given the key of `rank`, the key of rank + 1. */
     int64_t (*successor)(const void *keys, int64_t count, int64_t rank, int64_t key);
     int64_t (*count_below)(const void *keys, int64_t count, int64_t key);
@@ -157,12 +183,17 @@ typedef struct ms_select_kernels {
      * Needs no slack or alignment, so it also finds an element by its bits. */
     int64_t (*find)(const void *keys, int64_t count, int64_t key, int64_t *skip);
 
-    /* For slices of up to `longest_network` keys. The first takes one rank that is the same in
-     * every lane, or the middle; it takes no masks or times. The second takes any question. */
+    /* For slices of up to `longest_network` keys, and one rank that is the same in every lane, or
+     * the middle. It takes no masks, and no NaT. */
     void (*select_lanes)(const ms_lane_tile *tile, const ms_question *question,
                          const ms_key_format *format);
+    /* For any question, and any length that a key can count. */
     void (*sort_lanes)(const ms_lane_tile *tile, const ms_question *question,
                        const ms_key_format *format);
+    /* Writes contiguous results of a rule's ranks, as far as the vector unit can, and returns their
+     * number. They are float64 if widened. */
+    int64_t (*interpolate)(char *to, const ms_neighbours *from, const ms_key_format *format,
+                           bool widened);
     /* Write a tile's results to an output, `step` bytes apart. */
     void (*store_elements)(char *to, int64_t step, const void *elements, int64_t count);
     void (*store_positions)(char *to, int64_t step, const void *positions, int64_t count);

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/element.h"
 #include "select/result.h"
 
 enum {
@@ -15,10 +14,13 @@ enum {
     WIDE_TILE_BYTES = 256 << 10,
     /* One block of the network, which beats a row's selection even in a single lane. */
     ALWAYS_SHORT = 16,
-    /* Each rank takes two rows of a tile, and a column of the table of ranks. With these limits
-     * they fit in a thread's workspace. */
+    /* The limits that keep a tile within a thread's workspace. */
     MOST_RANKS = 1024,
-    MOST_TABLE_BYTES = 1 << 20,
+    LONGEST_SORT = 4096,
+    MOST_TILE_BYTES = 1 << 20,
+    RANK_CACHE_BYTES = 256 << 10,
+    /* Slices of 1024 with a tenth left out keep about this many different counts. */
+    RANK_CACHE_ROWS = 64,
 };
 
 /* The innermost kept axis that fills a vector, else the longest. */
@@ -32,28 +34,46 @@ static int axis_for_lanes(const ms_source *source) {
     return best;
 }
 
-/* One for each number of elements that a slice may keep. */
-static int64_t table_rows(const ms_select_plan *plan) {
-    const bool uneven = ms_masks_in(&plan->source) || plan->question.nan_rule == MS_NAN_SKIPPED;
-    return plan->question.rule && uneven ? plan->question.length + 1 : 1;
+/* Whether a rule's ranks may differ from slice to slice. */
+static bool is_uneven(const ms_select_plan *plan) {
+    return plan->question.rule &&
+           (ms_masks_in(&plan->source) || plan->question.nan_rule == MS_NAN_SKIPPED);
+}
+
+static int64_t cache_rows(const ms_select_plan *plan) {
+    int64_t rows = is_uneven(plan) ? RANK_CACHE_ROWS : 1;
+    while (rows * plan->question.ranks * (int64_t)sizeof(ms_rank) > RANK_CACHE_BYTES)
+        rows /= 2;
+    return rows;
+}
+
+/* What one slice takes in a tile: its keys, their flags, and its results. */
+static int64_t slice_bytes(const ms_select_plan *plan) {
+    const int64_t size = plan->source.type.size;
+    return plan->question.length * (size + ms_masks_in(&plan->source)) +
+           plan->question.ranks * (2 * size + is_uneven(plan) * (int64_t)sizeof(double));
 }
 
 static bool can_run(const ms_select_plan *plan) {
-    const ms_question *question = &plan->question;
-    return question->length <= plan->source.type.kernels->longest_network &&
-           question->ranks <= MOST_RANKS &&
-           table_rows(plan) * question->ranks * (int64_t)sizeof(ms_rank) <= MOST_TABLE_BYTES;
+    const ms_key_type *type = &plan->source.type;
+    const bool long_sort = plan->question.ranks > 1 && type->size > 1;
+    return plan->question.length <= (long_sort ? LONGEST_SORT : type->kernels->longest_network) &&
+           plan->question.ranks <= MOST_RANKS;
 }
 
-/* A network costs the same however few lanes are in use. */
+/* A network costs the same however few lanes are in use, and however many ranks are wanted. */
 static bool suits(const ms_select_plan *plan) {
     const ms_source *source = &plan->source;
     const ms_select_kernels *kernels = source->type.kernels;
+    if (plan->question.length <= ALWAYS_SHORT)
+        return can_run(plan);
     const int64_t filled =
         ms_min(source->layout.kept.axis[axis_for_lanes(source)].length, kernels->lanes);
-    return can_run(plan) &&
-           plan->question.length <=
-               ms_max(ALWAYS_SHORT, kernels->longest_network * filled / kernels->lanes);
+    /* Rows of 1024 were quicker for up to three ranks, and rows of 4096 for up to six. */
+    const int64_t ranks = ms_min(plan->question.ranks, MOST_RANKS);
+    const int64_t longest =
+        ms_min(kernels->longest_network * (ranks * ranks + 4) / 5, 2 * (int64_t)LONGEST_SORT);
+    return can_run(plan) && plan->question.length <= longest * filled / kernels->lanes;
 }
 
 /* Whether the elements of a slice fall in so few cache sets that prefetched ones evict each other.
@@ -66,25 +86,24 @@ static bool crowds_cache_sets(int64_t length, int64_t step) {
 
 /* Offsets in a worker's scratch. The block of keys comes first. */
 typedef struct scratch_parts {
-    int64_t lower, upper, positions, counts, spreads, sorted, offsets, ranks, known, fractions,
-        bytes;
+    int64_t lower, upper, positions, counts, sorted, offsets, ranks, kept, fractions, bytes;
 } scratch_parts;
 
-static scratch_parts parts_of(const ms_select_plan *plan) {
+MS_INLINE scratch_parts parts_of(const ms_select_plan *plan) {
     const ms_key_type *type = &plan->source.type;
     const int64_t length = plan->question.length;
     const int64_t ranks = plan->question.ranks;
     const int64_t row_bytes = plan->pitch * type->size;
     scratch_parts parts = {.lower = ms_key_rows_bytes(&plan->source, length, plan->pitch)};
     parts.upper = parts.lower + ranks * row_bytes;
-    parts.positions = parts.spreads = parts.upper + ranks * row_bytes;
+    parts.positions = parts.upper + ranks * row_bytes;
     parts.counts = parts.positions + row_bytes;
     parts.sorted = parts.counts + row_bytes;
     parts.offsets = parts.sorted + ms_sorted_vectors(length) * type->kernels->lanes * type->size;
     parts.ranks = parts.offsets + length * (int64_t)sizeof(int64_t);
-    parts.fractions = parts.ranks + table_rows(plan) * ranks * (int64_t)sizeof(ms_rank);
-    parts.known = parts.fractions + (table_rows(plan) > 1) * plan->pitch * (int64_t)sizeof(double);
-    parts.bytes = parts.known + table_rows(plan);
+    parts.kept = parts.ranks + cache_rows(plan) * ranks * (int64_t)sizeof(ms_rank);
+    parts.fractions = parts.kept + cache_rows(plan) * (int64_t)sizeof(int64_t);
+    parts.bytes = parts.fractions + is_uneven(plan) * ranks * plan->pitch * (int64_t)sizeof(double);
     return parts;
 }
 
@@ -97,14 +116,12 @@ static void plan_lanes(ms_select_plan *plan, midspan_plan *owner) {
     plan->prefetch = !crowds_cache_sets(plan->question.length, along);
     const int64_t rows = ms_max(plan->question.length, plan->question.ranks);
     const int64_t lines = (plan->prefetch ? TILE_BYTES : WIDE_TILE_BYTES) / MS_CACHE_LINE / rows;
-    const int64_t least = interleaved && plan->question.ranks <= MOST_RANKS / INTERLEAVED_LINES
-                              ? INTERLEAVED_LINES
-                              : 1;
     /* A mask's bytes are transposed a whole vector at a time. */
-    const int64_t width =
-        ms_max(ms_clamp(lines, least, MOST_LINES) * line,
+    const int64_t least =
+        ms_max(interleaved ? INTERLEAVED_LINES * line : 0,
                ms_masks_in(&plan->source) ? plan->source.type.byte_kernels->lanes : 0);
-    ms_cut_tiles(plan, width);
+    const int64_t most = (MOST_TILE_BYTES / slice_bytes(plan) / line - 1) * line;
+    ms_cut_tiles(plan, ms_clamp(ms_max(ms_min(lines, MOST_LINES) * line, least), line, most));
     plan->pitch = (ms_ceil_div(plan->tiles.width, line) | 1) * line;
     ms_share_tiles(plan);
     ms_reserve_for_workers(plan, owner, parts_of(plan).bytes);
@@ -134,18 +151,17 @@ static bool is_simple(const ms_select_plan *plan, bool has_nan) {
                          (question->rule && question->nan_rule == MS_NAN_SKIPPED));
 }
 
-MS_INLINE int64_t count_at(const ms_lane_tile *tile, int64_t slice, int size) {
-    return (int64_t)ms_load_bits((const char *)tile->counts + slice * size, size, false);
-}
-
 static void store_counts(const ms_select_job *job, const ms_tile *where, const ms_lane_tile *tile) {
     const ms_key_type *type = &job->plan->source.type;
     const midspan_dtype counts = job->plan->question.counts;
     if (counts == MIDSPAN_INT64)
         type->kernels->store_positions(job->counts + where->start.counts, where->step.counts,
                                        tile->counts, tile->slices);
-    for (int64_t i = 0; counts == MIDSPAN_BOOL && i < tile->slices; i++)
-        job->counts[where->start.counts + i * where->step.counts] = 1;
+    else if (counts && where->step.counts == 1)
+        memset(job->counts + where->start.counts, 1, (size_t)tile->slices);
+    else if (counts)
+        for (int64_t i = 0; i < tile->slices; i++)
+            job->counts[where->start.counts + i * where->step.counts] = 1;
     for (int64_t i = 0, skipped; i < tile->slices; i += skipped + 1) {
         skipped = type->kernels->find((const char *)tile->counts + i * type->size, tile->slices - i,
                                       0, &(int64_t){0});
@@ -156,25 +172,19 @@ static void store_counts(const ms_select_job *job, const ms_tile *where, const m
     }
 }
 
-/* `fractions` is null if every slice keeps all its elements. */
-static void store_tile(const ms_select_job *job, const ms_tile *where, const ms_lane_tile *tile,
-                       double *fractions) {
+static void store_tile(const ms_select_job *job, const ms_tile *where, const ms_lane_tile *tile) {
     const ms_question *question = &job->plan->question;
     const ms_key_type *type = &job->plan->source.type;
     const ms_rank *whole = ms_ranks_among(&tile->ranks, question, question->length);
     for (int64_t which = 0; which < question->ranks; which++) {
         const int64_t row = which * tile->pitch * type->size;
-        for (int64_t i = 0; fractions && i < tile->slices; i++) {
-            const int64_t lost = question->length - count_at(tile, i, type->size);
-            fractions[i] = whole[lost * question->ranks + which].fraction;
-        }
-        const ms_neighbours from = {(char *)tile->lower + row,
-                                    question->mean ? (char *)tile->upper + row
-                                                   : (char *)tile->lower + row,
-                                    tile->slices,
-                                    fractions ? fractions : &whole[which].fraction,
-                                    fractions != NULL,
-                                    tile->spreads};
+        const ms_neighbours from = {
+            (char *)tile->lower + row,
+            question->mean ? (char *)tile->upper + row : (char *)tile->lower + row,
+            tile->slices,
+            tile->fractions ? tile->fractions + which * tile->pitch : &whole[which].fraction,
+            tile->fractions != NULL,
+            tile->spreads};
         ms_store_results(type, question, ms_value_at(job, &where->start, which), where->step.values,
                          &from);
     }
@@ -194,19 +204,23 @@ static void lanes_task(void *context, int64_t task, int worker) {
     int64_t *offsets = (int64_t *)(scratch + parts.offsets);
     for (int64_t position = 0; position < plan->question.length; position++)
         offsets[position] = ms_offset_of(&source->layout.reduced, position);
-    memset(scratch + parts.known, 0, (size_t)table_rows(plan));
+    const ms_rank_cache cache = {job->context, cache_rows(plan), (int64_t *)(scratch + parts.kept),
+                                 (ms_rank *)(scratch + parts.ranks)};
+    for (int64_t row = 0; row < cache.rows; row++)
+        cache.kept[row] = -1;
     ms_key_rows block = {scratch, plan->question.length, .pitch = plan->pitch};
-    ms_lane_tile tile = {.keys = scratch,
-                         .pitch = plan->pitch,
-                         .ranks = {job->context, (ms_rank *)(scratch + parts.ranks),
-                                   (bool *)(scratch + parts.known)},
-                         .offsets = offsets,
-                         .sorted = scratch + parts.sorted,
-                         .lower = scratch + parts.lower,
-                         .upper = scratch + parts.upper,
-                         .positions = scratch + parts.positions,
-                         .counts = scratch + parts.counts,
-                         .spreads = scratch + parts.spreads};
+    /* Field by field, as clearing the whole takes a small call a twentieth longer. */
+    ms_lane_tile tile;
+    tile.keys = scratch;
+    tile.pitch = plan->pitch;
+    tile.ranks = cache;
+    tile.offsets = offsets;
+    tile.sorted = scratch + parts.sorted;
+    tile.lower = scratch + parts.lower;
+    tile.upper = scratch + parts.upper;
+    tile.positions = tile.spreads = scratch + parts.positions;
+    tile.counts = scratch + parts.counts;
+    tile.ahead_vector_step = tile.ahead_position_step = 0;
     if (plan->prefetch)
         aim_prefetch(plan, &tile);
 
@@ -221,10 +235,11 @@ static void lanes_task(void *context, int64_t task, int worker) {
         ms_load_lanes(source, &job->inputs, &where, &block);
         tile.has_nan = block.has_nan;
         tile.flags = block.flags;
+        const bool uneven = is_uneven(plan) && (tile.has_nan || tile.flags.bytes);
+        tile.fractions = uneven ? (double *)(scratch + parts.fractions) : NULL;
         (is_simple(plan, tile.has_nan) ? kernels->select_lanes : kernels->sort_lanes)(
             &tile, &plan->question, &source->type.format);
-        const bool uneven = table_rows(plan) > 1 && (tile.has_nan || tile.flags.bytes);
-        store_tile(job, &where, &tile, uneven ? (double *)(scratch + parts.fractions) : NULL);
+        store_tile(job, &where, &tile);
     }
 }
 

@@ -23,6 +23,7 @@ enum {
 typedef struct ms_stream_plan {
     ms_search_plan search;
     int64_t stratum;   /* one element in this many is sampled */
+    int64_t band;      /* the most elements from the first rank of a band to its last */
     int64_t chunk;     /* the positions in a task */
     int64_t positions; /* offsets in the workspace */
     int64_t matches;

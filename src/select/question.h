@@ -32,7 +32,7 @@ typedef struct ms_question {
     bool mean;    /* ranks may lie between values */
     bool indexed; /* for one rank only, and no mean */
     bool stable;
-    bool keeps_bits; /* for one rank: looks up the sign of a zero and the bits of a NaN */
+    bool keeps_bits; /* for one rank: looks up a zero's sign and a NaN's bits, as an index does */
     bool widened;    /* results are float64, and x is not */
     bool deviations; /* asks again, of the distances from the first answer: a mean of middles */
     double scale;    /* divides that second answer */

@@ -77,6 +77,18 @@ static void store_means(char *to, int64_t step, const ms_key_type *type,
     store_blends(to, step, type, *from, false, MEAN);
 }
 
+static void store_fractions(char *to, int64_t step, const ms_key_type *type, ms_neighbours from,
+                            bool widened) {
+    const bool contiguous = step == (widened ? (int)sizeof(double) : type->size);
+    const int64_t done =
+        contiguous ? type->kernels->interpolate(to, &from, &type->format, widened) : 0;
+    from.lower += done * type->size;
+    from.upper += done * type->size;
+    from.fractions += done * from.fraction_step;
+    from.count -= done;
+    store_blends(to + done * step, step, type, from, widened, FRACTION);
+}
+
 /* Twice the MAD of integers, which is whole. */
 MS_INLINE unsigned __int128 twice_deviation(const ms_neighbours *from, int64_t i, int size) {
     return (unsigned __int128)ms_load_bits(from->spreads + i * size, size, false) +
@@ -122,18 +134,22 @@ void ms_store_results(const ms_key_type *type, const ms_question *question, char
     else if (!question->mean && !question->widened)
         type->kernels->store_elements(to, step, from->lower, from->count);
     else if (question->rule)
-        store_blends(to, step, type, *from, question->widened, FRACTION);
+        store_fractions(to, step, type, *from, question->widened);
     else
         store_means(to, step, type, from);
 }
 
-MS_INLINE void store_one(const ms_key_type *type, const ms_question *question, char *to,
-                         uint64_t lower, uint64_t upper, const ms_answer *answer) {
+static MS_NOINLINE void store_blend(const ms_key_type *type, const ms_question *question, char *to,
+                                    uint64_t lower, const ms_answer *answer) {
+    uint64_t upper = ms_element_of_key(type, answer->keys.upper);
+    if (question->deviations) {
+        ms_key_type distances = *type;
+        distances.format = ms_format_of_distances(&type->format, type->size);
+        lower = ms_element_of_key(&distances, answer->keys.lower);
+        upper = ms_element_of_key(&distances, answer->keys.upper);
+    }
     char parts[3][sizeof lower];
-    const bool plain = !question->mean && !question->widened;
-    ms_store_bits(plain ? to : parts[0], type->size, lower);
-    if (plain)
-        return;
+    ms_store_bits(parts[0], type->size, lower);
     ms_store_bits(parts[1], type->size, upper);
     ms_store_bits(parts[2], type->size,
                   (uint64_t)answer->middles.upper - (uint64_t)answer->middles.lower);
@@ -141,30 +157,34 @@ MS_INLINE void store_one(const ms_key_type *type, const ms_question *question, c
                      &(ms_neighbours){parts[0], parts[1], 1, &answer->fraction, 0, parts[2]});
 }
 
+MS_INLINE void store_one(const ms_key_type *type, const ms_question *question, char *to,
+                         uint64_t lower, const ms_answer *answer) {
+    if (question->mean || question->widened)
+        store_blend(type, question, to, lower, answer);
+    else
+        ms_store_bits(to, type->size, lower);
+}
+
 void ms_store_value(const ms_key_type *type, const ms_question *question, char *to, uint64_t lower,
                     int64_t upper_key) {
-    store_one(type, question, to, lower, ms_element_of_key(type, upper_key),
-              &(ms_answer){.fraction = 0.5});
+    store_one(type, question, to, lower, &(ms_answer){.keys.upper = upper_key});
 }
 
 void ms_store_result(const ms_select_job *job, const ms_place *place, int64_t which,
                      const ms_answer *answer) {
     const ms_question *question = &job->plan->question;
     const ms_source *source = &job->plan->source;
+    const ms_key_type *type = &source->type;
     const int64_t position = answer->position;
     MS_ASSERT(position < question->length && (position >= 0 || !question->indexed));
-    ms_key_type keys = source->type;
-    if (question->deviations)
-        keys.format = ms_format_of_distances(&keys.format, keys.size);
-    const uint64_t lower = position < 0
-                               ? ms_element_of_key(&keys, answer->keys.lower)
+    const uint64_t lower = position < 0 || !question->keeps_bits
+                               ? ms_element_of_key(type, answer->keys.lower)
                                : ms_load_bits(job->inputs.x + place->x +
                                                   ms_offset_of(&source->layout.reduced, position),
-                                              keys.size, keys.format.swapped);
-    store_one(&source->type, question, ms_value_at(job, place, which), lower,
-              ms_element_of_key(&keys, answer->keys.upper), answer);
+                                              type->size, type->format.swapped);
     if (question->indexed)
         ms_store_bits(job->indices + place->indices, sizeof position, (uint64_t)position);
+    store_one(type, question, ms_value_at(job, place, which), lower, answer);
 }
 
 static void store_nothing(const ms_select_job *job, const ms_place *place) {

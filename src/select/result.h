@@ -8,8 +8,7 @@
  * the key. */
 MS_INLINE bool ms_needs_position(const ms_select_plan *plan, int64_t key) {
     const int64_t infinity = plan->source.type.format.infinity;
-    return plan->question.indexed ||
-           (infinity && (key == 0 || key > infinity) && plan->question.keeps_bits);
+    return plan->question.indexed || (plan->question.keeps_bits && (key == 0 || key > infinity));
 }
 
 /* The address of a slice's result for one rank. */
@@ -18,17 +17,7 @@ MS_INLINE char *ms_value_at(const ms_select_job *job, const ms_place *place, int
            (job->targets ? job->targets[which].slot : which) * job->plan->source.layout.rank_step;
 }
 
-/* What one rank of `count` slices is made from. */
-typedef struct ms_neighbours {
-    const char *lower; /* arrays of elements */
-    const char *upper;
-    int64_t count;
-    const double *fractions; /* for a rule's ranks */
-    int64_t fraction_step;   /* 0 if one serves all */
-    const char *spreads;     /* for deviations of integers: the distances between the middles */
-} ms_neighbours;
-
-/* Writes their results `step` bytes apart. */
+/* Writes the results `step` bytes apart. */
 void ms_store_results(const ms_key_type *type, const ms_question *question, char *to, int64_t step,
                       const ms_neighbours *from);
 

@@ -1,6 +1,5 @@
 /* The rows regime: each slice becomes a row of keys in cache, and is selected from there. */
-#include <string.h>
-
+#include "select/ranks.h"
 #include "select/result.h"
 
 enum {
@@ -46,77 +45,27 @@ static void plan_rows(ms_select_plan *plan, midspan_plan *owner) {
 
 typedef struct row {
     const ms_select_job *job;
-    ms_select_scratch scratch;
+    ms_rank_list list;
     ms_place place;
-    ms_gaps gaps;
 } row;
 
-/* In any order, the keys that a sort would put from `start` up to `end`; and the one after. */
-typedef struct part {
-    char *keys;
-    int64_t start;
-    int64_t end;
-    int64_t next;
-} part;
-
-MS_INLINE ms_rank rank_in(const row *slice, int64_t which) {
-    return ms_rank_of(&slice->job->plan->question, slice->job->context, which, slice->gaps);
+static void store(const void *receiver, int64_t which, ms_key_pair keys, double fraction) {
+    const row *slice = receiver;
+    ms_store_result(slice->job, &slice->place, which, &(ms_answer){keys, fraction, .position = -1});
 }
 
-MS_INLINE ms_key_pair keys_of_rank(const row *slice, part from, ms_rank rank) {
-    const ms_select_plan *plan = slice->job->plan;
-    const ms_select_kernels *kernels = plan->source.type.kernels;
-    const int64_t count = from.end - from.start;
-    const int64_t index = rank.index - from.start;
-    const int64_t key = rank.index < ms_numbers_in(&plan->question, slice->gaps)
-                            ? kernels->select(from.keys, count, index, &slice->scratch)
-                            : ms_largest_key(plan->source.type.size);
-    if (!ms_is_between(rank))
-        return (ms_key_pair){key, key};
-    return (ms_key_pair){key, index + 1 < count ? kernels->successor(from.keys, count, index, key)
-                                                : from.next};
-}
-
-static void store(const row *slice, int64_t which, ms_key_pair keys, ms_rank rank) {
-    ms_store_result(slice->job, &slice->place, which,
-                    &(ms_answer){keys, rank.fraction, .position = -1});
-}
-
-/* Splits the keys at the middle one of ranks [first, end), so r ranks cost log r passes. The
- * smaller keys go last in memory and are done first, as a split overwrites what follows its keys.
- */
-static void select_ranks(const row *slice, part from, int64_t first, int64_t end) {
-    const ms_key_type *type = &slice->job->plan->source.type;
-    const int64_t top = ms_largest_key(type->size);
-    while (end - first > 1) {
-        const int64_t count = from.end - from.start;
-        int64_t which = first + (end - first) / 2;
-        const int64_t key =
-            keys_of_rank(slice, from, (ms_rank){rank_in(slice, which).index, 0}).lower;
-        void *spare = slice->scratch.first;
-        const int64_t below =
-            key > ~top ? type->kernels->bracket(from.keys, count, ~top, key - 1, spare).inside : 0;
-        const int64_t above =
-            key < top ? type->kernels->bracket(from.keys, count, key + 1, top, from.keys).inside
-                      : 0;
-        const int64_t next =
-            above ? type->kernels->successor(from.keys, above, -1, key) : from.next;
-        const part smaller = {from.keys + above * type->size, from.start, from.start + below, key};
-        memcpy(smaller.keys, spare, (size_t)(below * type->size));
-        while (which > first && rank_in(slice, which - 1).index >= smaller.end)
-            which--;
-        select_ranks(slice, smaller, first, which);
-        from.start = from.end - above;
-        for (first = which; first < end && rank_in(slice, first).index < from.start; first++) {
-            const ms_rank rank = rank_in(slice, first);
-            const ms_key_pair keys = {key,
-                                      rank.index + ms_is_between(rank) < from.start ? key : next};
-            store(slice, first, keys, rank);
-        }
+MS_INLINE ms_key_pair keys_of_rank(const ms_rank_list *list, const char *keys, ms_rank rank) {
+    const ms_select_kernels *kernels = list->type->kernels;
+    const int64_t length = list->question->length;
+    ms_key_pair found;
+    if (ms_is_between(rank)) {
+        kernels->select_several(keys, length, NULL, &rank, 1, &list->scratch, &found);
+        return found;
     }
-    if (first < end)
-        store(slice, first, keys_of_rank(slice, from, rank_in(slice, first)),
-              rank_in(slice, first));
+    const int64_t key = rank.index < ms_numbers_in(list->question, list->gaps)
+                            ? kernels->select(keys, length, rank.index, &list->scratch)
+                            : ms_largest_key(list->type->size);
+    return (ms_key_pair){key, key};
 }
 
 static int64_t position_of(const row *slice, const ms_key_rows *block, int64_t number, ms_rank rank,
@@ -125,7 +74,7 @@ static int64_t position_of(const row *slice, const ms_key_rows *block, int64_t n
     const ms_key_type *type = &plan->source.type;
     const char *keys = ms_keys_of(&plan->source, block, number);
     int64_t skip =
-        plan->question.stable && rank.index != ms_numbers_in(&plan->question, slice->gaps)
+        plan->question.stable && rank.index != ms_numbers_in(&plan->question, slice->list.gaps)
             ? rank.index - type->kernels->count_below(keys, block->count, key)
             : 0;
     if (key == ms_largest_key(type->size))
@@ -135,24 +84,25 @@ static int64_t position_of(const row *slice, const ms_key_rows *block, int64_t n
 
 static void select_row(row *slice, const ms_key_rows *block, int64_t number) {
     const ms_select_plan *plan = slice->job->plan;
-    const part whole = {ms_keys_of(&plan->source, block, number), 0, block->count, 0};
-    slice->gaps = ms_order_gaps(&plan->source, block, number);
+    ms_rank_list *list = &slice->list;
+    char *keys = ms_keys_of(&plan->source, block, number);
+    list->gaps = ms_order_gaps(&plan->source, block, number);
     if (plan->question.ranks > 1) {
-        select_ranks(slice, whole, 0, plan->question.ranks);
+        ms_select_ranks(list, (ms_sorted_part){keys, 0, block->count, 0}, 0, plan->question.ranks);
     } else {
-        const ms_rank rank = rank_in(slice, 0);
-        ms_answer answer = {keys_of_rank(slice, whole, rank), rank.fraction, .position = -1};
+        const ms_rank rank = ms_rank_in(list, 0);
+        ms_answer answer = {keys_of_rank(list, keys, rank), rank.fraction, .position = -1};
         if (plan->question.deviations) {
             answer.middles = answer.keys;
             ms_deviate(&plan->source, block, number, answer.middles);
-            answer.keys = keys_of_rank(slice, whole, rank);
+            answer.keys = keys_of_rank(list, keys, rank);
         }
         if (ms_needs_position(plan, answer.keys.lower))
             answer.position = position_of(slice, block, number, rank, answer.keys.lower);
         ms_store_result(slice->job, &slice->place, 0, &answer);
     }
     if (ms_needs_count(plan))
-        ms_store_count(slice->job, &slice->place, ms_kept_in(&plan->question, slice->gaps));
+        ms_store_count(slice->job, &slice->place, ms_kept_in(&plan->question, list->gaps));
 }
 
 /* The key is missing only if another thread has written to the slice. */
@@ -169,18 +119,22 @@ static int64_t first_position(const ms_key_type *type, const char *elements, int
 }
 
 /* With no copy as keys. False if there is a NaN. */
-static bool select_in_place(const row *slice, int64_t rank) {
+static bool select_in_place(const row *slice, const ms_rank *ranks) {
     const ms_select_plan *plan = slice->job->plan;
     const ms_key_type *type = &plan->source.type;
     const char *elements = slice->job->inputs.x + slice->place.x;
     const int64_t length = plan->question.length;
-    int64_t key;
-    if (!type->kernels->select_elements(elements, length, rank, &type->format, &slice->scratch,
-                                        &key))
+    ms_key_pair keys[MS_SHARING_RANKS];
+    if (!type->kernels->select_several(elements, length, &type->format, ranks, plan->question.ranks,
+                                       &slice->list.scratch, keys))
         return false;
-    const int64_t position =
-        ms_needs_position(plan, key) ? first_position(type, elements, length, key) : -1;
-    ms_store_result(slice->job, &slice->place, 0, &(ms_answer){{key, key}, .position = position});
+    for (int64_t which = 0; which < plan->question.ranks; which++) {
+        const int64_t key = keys[which].lower;
+        const int64_t position =
+            ms_needs_position(plan, key) ? first_position(type, elements, length, key) : -1;
+        ms_store_result(slice->job, &slice->place, which,
+                        &(ms_answer){keys[which], ranks[which].fraction, .position = position});
+    }
     return true;
 }
 
@@ -188,33 +142,45 @@ static void rows_task(void *context, int64_t task, int worker) {
     const ms_select_job *job = context;
     const ms_select_plan *plan = job->plan;
     const ms_source *source = &plan->source;
+    const ms_question *question = &plan->question;
     const int64_t row_bytes = plan->pitch * source->type.size;
     char *work = ms_worker_scratch(job, worker);
     ms_key_rows block = {work + SPARE_ROWS * row_bytes, plan->group, plan->pitch,
-                         .count = plan->question.length};
-    row slice = {.job = job, .scratch = {work, work + row_bytes, NULL, plan->unlucky}};
-    const ms_rank usual = rank_in(&slice, 0);
+                         .count = question->length};
+    row slice;
+    slice.job = job;
+    slice.list = (ms_rank_list){&source->type,
+                                question,
+                                job->context,
+                                {0, 0},
+                                {work, work + row_bytes, NULL, plan->unlucky},
+                                store,
+                                &slice};
     const bool dense = ms_is_dense(source);
-    const bool in_place = ms_reads_in_place(source) && plan->group == 1 &&
-                          source->type.kernels->select_elements && plan->question.ranks == 1 &&
-                          !ms_is_between(usual) && !plan->question.stable &&
-                          !plan->question.deviations && !plan->question.counts;
+    const bool in_place = ms_reads_in_place(source) && plan->group == 1 && source->type.size > 1 &&
+                          question->ranks <= MS_SHARING_RANKS && !question->stable &&
+                          !question->deviations && !question->counts;
+    ms_rank usual[MS_SHARING_RANKS];
+    for (int64_t which = 0; in_place && which < question->ranks; which++)
+        usual[which] = ms_rank_in(&slice.list, which);
 
     const midspan_range tiles = ms_begin_tiles(job, task, worker);
     for (int64_t number = tiles.start; number < tiles.stop; number++) {
         const ms_tile tile = ms_tile_at(&source->layout, &plan->tiles, number);
+        slice.place = tile.start;
         for (int64_t first = 0; first < tile.slices; first += plan->group) {
             const int64_t slices = ms_min(plan->group, tile.slices - first);
-            slice.place = ms_advance(tile.start, tile.step, first);
             const char *elements = job->inputs.x + slice.place.x;
-            slice.scratch.ahead = dense && first + 1 < tile.slices ? elements + tile.step.x : NULL;
+            slice.list.scratch.ahead =
+                dense && first + 1 < tile.slices ? elements + tile.step.x : NULL;
             /* After a slice with a NaN, expect another. */
-            if (in_place && !block.has_nan && select_in_place(&slice, usual.index))
-                continue;
-            ms_load_slices(source, &job->inputs, &slice.place, slices, 0, &block);
+            const bool done = in_place && !block.has_nan && select_in_place(&slice, usual);
+            if (!done)
+                ms_load_slices(source, &job->inputs, &slice.place, slices, 0, &block);
             for (int64_t i = 0; i < slices; i++) {
-                slice.place = ms_advance(tile.start, tile.step, first + i);
-                select_row(&slice, &block, i);
+                if (!done)
+                    select_row(&slice, &block, i);
+                slice.place = ms_advance(slice.place, tile.step, 1);
             }
         }
     }

@@ -1,52 +1,23 @@
 #include "select/search.h"
 
 #include <math.h>
-#include <stdatomic.h>
-#include <string.h>
+
+#include "select/quest.h"
+#include "select/ranks.h"
 
 enum {
     GUESSED_PASSES = 4,
     WIDENING = 3, /* of a bracket that missed; the rank is nearly always close */
-    /* Counting one value takes under a cycle a vector and compressing bytes about 18, so a bracket
-     * of up to this many bytes is counted and written afresh. */
-    COUNTED_BYTES = 25,
 };
 
-/* The keys from `low` to `high`; `start` keys lie below them, and `end` keys not above. */
-typedef struct key_span {
-    int64_t low, high, start, end;
-} key_span;
-
-/* The state of one rank of one slice. */
-typedef struct quest {
-    /* The tally of a pass, which threads share. */
-    _Alignas(MS_CACHE_LINE) _Atomic int64_t below, at_low, between, at_high;
-    /* For all of a slice's ranks, in its first. */
-    _Atomic int64_t left_out, nans, sampled_gaps;
-
-    _Alignas(MS_CACHE_LINE) int64_t low; /* the bracket */
-    int64_t high;
-    char *kept;
-    key_span left; /* holds the next key to be found */
-    int found;     /* 0 to 2 keys */
-    bool done;
-    bool wants_sample;
-    ms_found result;
-} quest;
-
-/* What a worker has screened but not yet added to a tally. Room for two blocks of keys follows. */
-typedef struct savings {
-    _Alignas(MS_CACHE_LINE) quest *owner;
-    ms_census counted;
-} savings;
-
 void ms_reserve_search(ms_search_plan *plan, int key_size, midspan_plan *owner) {
-    const int64_t quests = plan->slices * plan->ranks;
+    const int64_t quests = plan->slices * plan->bands;
     const int64_t most = ms_max(plan->capacity, plan->sample);
     plan->kept_bytes = ms_round_up(plan->capacity * key_size + MS_KEY_SLACK, MS_CACHE_LINE);
     plan->spare_bytes = ms_round_up(most * key_size + MS_KEY_SLACK, MS_CACHE_LINE);
-    plan->slice_bytes = ms_max(plan->ranks * plan->kept_bytes, plan->spare_bytes);
-    plan->savings_bytes = (int64_t)sizeof(savings) + 2 * plan->block * key_size + MS_KEY_SLACK;
+    plan->slice_bytes = ms_max(plan->bands * plan->kept_bytes, plan->spare_bytes);
+    plan->savings_bytes =
+        (int64_t)sizeof(savings) + ms_min(plan->bands, 2) * saved_bytes(plan, key_size);
     MS_ASSERT(plan->savings_bytes % MS_CACHE_LINE == 0);
     plan->states = ms_plan_reserve(owner, quests * (int64_t)sizeof(quest));
     plan->kept = ms_plan_reserve(owner, plan->slices * plan->slice_bytes);
@@ -54,18 +25,9 @@ void ms_reserve_search(ms_search_plan *plan, int key_size, midspan_plan *owner) 
     plan->savings = ms_plan_reserve(owner, plan->threads * plan->savings_bytes);
 }
 
-static quest *quests_of(const ms_search *search, int64_t slice) {
-    return (quest *)(search->workspace + search->plan->states) + slice * search->ranks;
-}
-
-static savings *savings_of(const ms_search *search, int worker) {
-    const ms_search_plan *plan = search->plan;
-    return (savings *)(search->workspace + plan->savings + worker * plan->savings_bytes);
-}
-
 static ms_select_scratch spares_of(const ms_search *search, int64_t task, int worker) {
     const ms_search_plan *plan = search->plan;
-    const int64_t pair = plan->slices * plan->ranks <= plan->threads ? task : worker;
+    const int64_t pair = plan->slices * plan->bands <= plan->threads ? task : worker;
     char *first = search->workspace + plan->spares + 2 * pair * plan->spare_bytes;
     return (ms_select_scratch){first, first + plan->spare_bytes, NULL, plan->unlucky};
 }
@@ -108,18 +70,21 @@ static void aim_task(void *context, int64_t task, int worker) {
     if (!next->wants_sample)
         return;
     next->wants_sample = false;
-    const char *sample = ms_sample_of(search, task / search->ranks);
-    const int64_t gaps = quests_of(search, task / search->ranks)->sampled_gaps;
+    const char *sample = ms_sample_of(search, task / search->bands);
+    const int64_t gaps = quests_of(search, task / search->bands)->sampled_gaps;
     const int64_t numbers = plan->sample - gaps;
     /* The sample's share of gaps stands for the slice's. */
     const int64_t length = search->question->length;
     const int64_t kept = ms_max(length - length / plan->sample * gaps, 1);
-    const ms_rank rank = ms_rank_among(search->question, search->context,
-                                       search->first_rank + task % search->ranks, kept);
-    const float quantile = (float)rank.index / (float)kept + plan->skew;
     const float sigmas = plan->sigmas * (search->passes ? WIDENING : 1);
+    midspan_range ends[2];
+    for (int i = 0; i < 2; i++) {
+        const ms_rank rank =
+            ms_rank_among(search->question, search->context, i ? next->end - 1 : next->which, kept);
+        ends[i] = ranks_around((float)rank.index / (float)kept + plan->skew, numbers, sigmas);
+    }
     const ms_select_scratch spares = spares_of(search, task, worker);
-    aim(search, next, sample, plan->sample, ranks_around(quantile, numbers, sigmas), &spares);
+    aim(search, next, sample, plan->sample, (midspan_range){ends[0].start, ends[1].stop}, &spares);
 }
 
 /* What an overfull pass kept is a sample of its bracket, though of the first keys only, so the next
@@ -134,101 +99,6 @@ static void aim_from_kept(const ms_search *search, quest *next, int64_t rank,
     const float quantile = (float)(rank - next->left.start) / count;
     aim(search, next, next->kept, size, ranks_around(quantile, size, fmaxf(sigmas, plan->sigmas)),
         spares);
-}
-
-/* ---- A pass ---- */
-
-static int64_t add(_Atomic int64_t *total, int64_t count) {
-    return count ? atomic_fetch_add_explicit(total, count, memory_order_relaxed) : 0;
-}
-
-/* Room for `count` more keys strictly inside the bracket, or null. */
-static char *claim(const ms_search *search, quest *owner, int64_t count) {
-    const int64_t slot = add(&owner->between, count);
-    return slot + count <= search->plan->capacity ? owner->kept + slot * search->type->size : NULL;
-}
-
-static void keep_by_counting(const ms_search *search, quest *owner, char *keys, int64_t count) {
-    int64_t counts[COUNTED_BYTES];
-    int64_t total = 0;
-    const int64_t values = owner->high - owner->low - 1;
-    for (int64_t i = 0; i < values; i++)
-        total += counts[i] = search->type->kernels->count_equal(keys, count, owner->low + 1 + i);
-    char *to = claim(search, owner, total);
-    for (int64_t i = 0; to && i < values; to += counts[i++])
-        memset(to, (int)(owner->low + 1 + i), (size_t)counts[i]);
-}
-
-static void keep_by_compressing(const ms_search *search, quest *owner, char *keys, int64_t count) {
-    const int64_t total =
-        search->type->kernels->bracket(keys, count, owner->low + 1, owner->high - 1, keys).inside;
-    char *to = claim(search, owner, total);
-    if (to)
-        memcpy(to, keys, (size_t)(total * search->type->size));
-}
-
-static void hand_in(const ms_search *search, quest *owner, ms_census counted, char *keys) {
-    /* Keys at the ends are only counted, so that duplicates cannot fill the buffer. */
-    const ms_select_kernels *kernels = search->type->kernels;
-    const int64_t at_low = kernels->count_equal(keys, counted.inside, owner->low);
-    add(&owner->below, counted.below);
-    add(&owner->at_low, at_low);
-    if (owner->low == owner->high)
-        return;
-    const int64_t at_high = kernels->count_equal(keys, counted.inside, owner->high);
-    add(&owner->at_high, at_high);
-    if (owner->low + 1 == owner->high || at_low + at_high == counted.inside)
-        return;
-    if (search->type->size == 1 && owner->high - owner->low < COUNTED_BYTES)
-        keep_by_counting(search, owner, keys, counted.inside);
-    else
-        keep_by_compressing(search, owner, keys, counted.inside);
-}
-
-void ms_search_flush(const ms_search *search, int worker) {
-    savings *saved = savings_of(search, worker);
-    if (saved->owner)
-        hand_in(search, saved->owner, saved->counted, (char *)(saved + 1));
-    *saved = (savings){0};
-}
-
-bool ms_search_push(const ms_search *search, int worker, int64_t slice, const char *elements,
-                    int64_t count, const ms_key_format *format) {
-    MS_ASSERT(worker < search->plan->threads && slice < search->slices);
-    const int size = search->type->size;
-    const int64_t block = search->plan->block;
-    savings *saved = savings_of(search, worker);
-    quest *const quests = quests_of(search, slice);
-    for (int64_t first = 0; first < count; first += block)
-        for (quest *next = quests; next < quests + search->ranks; next++) {
-            if (next->done)
-                continue;
-            if (saved->owner != next || saved->counted.inside > block)
-                ms_search_flush(search, worker);
-            saved->owner = next;
-            ms_census more;
-            if (!search->type->kernels->screen(
-                    elements + first * size, ms_min(block, count - first), format, next->low,
-                    next->high, (char *)(saved + 1) + saved->counted.inside * size, &more))
-                return false;
-            saved->counted.below += more.below;
-            saved->counted.inside += more.inside;
-        }
-    return true;
-}
-
-/* The first pass fixes the ranks. */
-void ms_search_count_gaps(const ms_search *search, int64_t slice, ms_gaps gaps) {
-    if (search->passes > 0)
-        return;
-    add(&quests_of(search, slice)->left_out, gaps.left_out);
-    add(&quests_of(search, slice)->nans, gaps.nans);
-}
-
-void ms_search_sampled_gaps(const ms_search *search, int64_t slice, ms_gaps gaps) {
-    const bool skipped = search->question->nan_rule == MS_NAN_SKIPPED;
-    if (search->passes == 0)
-        add(&quests_of(search, slice)->sampled_gaps, gaps.left_out + (skipped ? gaps.nans : 0));
 }
 
 /* ---- After a pass ---- */
@@ -261,74 +131,132 @@ static outcome find_key(const ms_search *search, quest *next, int64_t rank, int6
     }
     const ms_select_kernels *kernels = search->type->kernels;
     *key = kernels->select(next->kept, next->between, rank - start, spares);
-    next->result.earlier_ties =
-        rank - start - kernels->count_below(next->kept, next->between, *key);
+    if (search->question->stable)
+        next->result.earlier_ties =
+            rank - start - kernels->count_below(next->kept, next->between, *key);
     return FOUND;
+}
+
+typedef struct slice_of_search {
+    const ms_search *search;
+    int64_t slice;
+} slice_of_search;
+
+static void hand_over(const void *receiver, int64_t which, ms_key_pair keys, double fraction) {
+    const slice_of_search *to = receiver;
+    if (to->search->question->ranks > 1)
+        to->search->found(to->search->source, to->slice, which, keys, fraction);
+}
+
+/* Goes on with the keys of the band's next rank. Ranks with one index share them. */
+static outcome find_keys(const ms_search *search, const ms_rank_list *list, quest *next,
+                         ms_rank rank) {
+    const int64_t top = ms_largest_key(search->type->size);
+    const int64_t numbers = ms_numbers_in(search->question, list->gaps);
+    ms_found *result = &next->result;
+    result->fraction = rank.fraction;
+    if (rank.index >= numbers) {
+        result->keys = (ms_key_pair){top, top};
+        result->earlier_ties = rank.index - numbers;
+        return FOUND;
+    }
+    next->found = rank.index == next->index ? next->found : 0;
+    next->index = rank.index;
+    for (; next->found <= ms_is_between(rank); next->found++, next->passes = 0) {
+        /* This key may lie above what was left for the one before. */
+        if (rank.index + next->found >= next->left.end)
+            next->left =
+                (key_span){next->left.low, top, next->left.start, search->question->length};
+        const outcome last =
+            find_key(search, next, rank.index + next->found, &result->keys.upper, &list->scratch);
+        if (last != FOUND)
+            return last;
+        result->keys.lower = next->found ? result->keys.lower : result->keys.upper;
+    }
+    return FOUND;
+}
+
+/* Finds as many of a band's ranks as the pass allows, in order. Those that lie among the kept keys
+ * are selected together, and last, as that overwrites them. */
+static outcome find_ranks(const ms_search *search, const ms_rank_list *list, quest *next) {
+    const int64_t start = next->below + next->at_low;
+    const ms_sorted_part kept = {next->kept, start, start + next->between, 0};
+    const bool together = search->question->ranks > 1 && next->between <= search->plan->capacity;
+    midspan_range inside = {0, 0};
+    outcome last = FOUND;
+    for (; !is_done(next); next->which++) {
+        const ms_rank rank = ms_rank_in(list, next->which);
+        if (together && rank.index >= kept.start && rank.index + ms_is_between(rank) < kept.end &&
+            (inside.stop == 0 || inside.stop == next->which)) {
+            inside = (midspan_range){inside.stop ? inside.start : next->which, next->which + 1};
+            continue;
+        }
+        if ((last = find_keys(search, list, next, rank)) != FOUND)
+            break;
+        const ms_key_pair keys = next->result.keys;
+        hand_over(list->receiver, next->which,
+                  (ms_key_pair){keys.lower, ms_is_between(rank) ? keys.upper : keys.lower},
+                  rank.fraction);
+    }
+    ms_select_ranks(list, kept, inside.start, inside.stop);
+    next->passes = inside.stop ? 0 : next->passes;
+    return last;
 }
 
 static void settle_task(void *context, int64_t task, int worker) {
     const ms_search *search = context;
     quest *next = quests_of(search, 0) + task;
-    if (next->done)
+    if (is_done(next))
         return;
-    const int64_t top = ms_largest_key(search->type->size);
-    const int64_t length = search->question->length;
-    const ms_select_scratch spares = spares_of(search, task, worker);
-    const quest *first = quests_of(search, task / search->ranks);
-    const ms_gaps gaps = {first->left_out, first->nans};
-    const int64_t numbers = ms_numbers_in(search->question, gaps);
-    const ms_rank rank = ms_rank_of(search->question, search->context,
-                                    search->first_rank + task % search->ranks, gaps);
-    next->done = rank.index >= numbers;
-    if (next->done)
-        next->result = (ms_found){{top, top}, .earlier_ties = rank.index - numbers};
-    next->result.fraction = rank.fraction;
-    next->result.kept = ms_kept_in(search->question, gaps);
-    outcome last = FOUND;
-    ms_key_pair *keys = &next->result.keys;
-    while (!next->done && (last = find_key(search, next, rank.index + next->found, &keys->upper,
-                                           &spares)) == FOUND) {
-        keys->lower = next->found++ ? keys->lower : keys->upper;
-        next->done = next->found > ms_is_between(rank);
-        /* The second key may lie above what was left for the first. */
-        if (rank.index + 1 >= next->left.end)
-            next->left = (key_span){next->left.low, top, next->left.start, length};
-    }
+    const slice_of_search receiver = {search, task / search->bands};
+    const quest *first = quests_of(search, receiver.slice);
+    const ms_rank_list list = {search->type,
+                               search->question,
+                               search->context,
+                               {first->left_out, first->nans},
+                               spares_of(search, task, worker),
+                               hand_over,
+                               &receiver};
+    next->result.kept = ms_kept_in(search->question, list.gaps);
+    next->passes++;
+    const outcome last = find_ranks(search, &list, next);
     const key_span left = next->left;
     const bool fits = left.end - left.start <= search->plan->capacity;
     const int64_t half = (int64_t)(((uint64_t)left.high - (uint64_t)left.low) / 2);
     next->low = left.low;
     next->high = fits ? left.high : left.low + half;
     next->below = next->at_low = next->between = next->at_high = 0;
-    const bool guess = !fits && search->passes < GUESSED_PASSES;
+    const bool guess = !fits && next->passes < GUESSED_PASSES;
     next->wants_sample = guess && last == MISSED;
     if (guess && last == OVERFULL)
-        aim_from_kept(search, next, rank.index + next->found, &spares);
+        aim_from_kept(search, next, next->index + next->found, &list.scratch);
 }
 
 bool ms_search_done(const ms_search *search, int64_t slice) {
-    for (int64_t rank = 0; rank < search->ranks; rank++)
-        if (!quests_of(search, slice)[rank].done)
+    for (int64_t band = 0; band < search->bands; band++)
+        if (!is_done(&quests_of(search, slice)[band]))
             return false;
     return true;
 }
 
-ms_found ms_search_result(const ms_search *search, int64_t slice, int64_t rank) {
-    return quests_of(search, slice)[rank].result;
+ms_found ms_search_result(const ms_search *search, int64_t slice) {
+    return quests_of(search, slice)->result;
 }
 
 bool ms_run_search(ms_search *search, double start, double end) {
-    MS_ASSERT(search->slices <= search->plan->slices && search->ranks <= search->plan->ranks);
+    MS_ASSERT(search->slices <= search->plan->slices && search->bands <= search->plan->bands);
     ms_team *team = search->team;
-    const int64_t count = search->slices * search->ranks;
+    const int64_t count = search->slices * search->bands;
     const int64_t top = ms_largest_key(search->type->size);
     quest *quests = quests_of(search, 0);
     for (int64_t i = 0; i < count; i++)
         quests[i] = (quest){.low = ~top,
                             .high = top,
-                            .kept = ms_sample_of(search, i / search->ranks) +
-                                    i % search->ranks * search->plan->kept_bytes,
+                            .kept = ms_sample_of(search, i / search->bands) +
+                                    i % search->bands * search->plan->kept_bytes,
                             .left = {~top, top, 0, search->question->length},
+                            .which = search->starts[i % search->bands],
+                            .end = search->starts[i % search->bands + 1],
                             .wants_sample = true};
     for (int worker = 0; worker < search->plan->threads; worker++)
         *savings_of(search, worker) = (savings){0};
@@ -355,7 +283,7 @@ bool ms_run_search(ms_search *search, double start, double end) {
         done = true;
         for (int64_t i = 0; i < count; i++) {
             wants_sample |= quests[i].wants_sample;
-            done &= quests[i].done;
+            done &= is_done(&quests[i]);
         }
     }
     return true;

@@ -1,9 +1,10 @@
 /* The search for ranks among keys that can only be streamed past, in a batch of slices.
  *
- * A sample gives a bracket for each rank. A pass over the keys counts those below it and at its
- * ends, and keeps those strictly inside. If the rank is elsewhere, or too many were inside, a few
- * more passes follow guesses, and any after those halve the range of keys that is left. That range
- * shrinks whatever a pass counts, so the search also ends on keys that change under it. */
+ * A sample gives a bracket for each band of neighbouring ranks. A pass over the keys counts those
+ * below it and at its ends, and keeps those strictly inside. If a rank is elsewhere, or too many
+ * were inside, a few more passes follow guesses, and any after those halve the range of keys that
+ * is left. That range shrinks whatever a pass counts, so the search also ends on keys that change
+ * under it. */
 #ifndef MS_SELECT_SEARCH_H
 #define MS_SELECT_SEARCH_H
 
@@ -13,9 +14,9 @@
 /* The source sets the first group, and ms_reserve_search() the rest. */
 typedef struct ms_search_plan {
     int64_t slices;   /* searched at once */
-    int64_t ranks;    /* of each slice, searched at once */
+    int64_t bands;    /* of each slice, searched at once; MS_MOST_RANGES at most */
     int64_t sample;   /* the keys in a slice's sample */
-    int64_t capacity; /* the keys that one rank may keep */
+    int64_t capacity; /* the keys that one band may keep */
     int64_t block;    /* the keys screened at once */
     float sigmas;     /* the first bracket's reach, in standard deviations */
     float skew;       /* for tests: added to the quantile that the sample is asked for */
@@ -39,12 +40,15 @@ typedef struct ms_search {
     char *workspace;
     ms_team *team;
     int64_t slices;
-    int64_t first_rank; /* this search is for `ranks` of the question's, from this one */
-    int64_t ranks;
+    int64_t bands;
+    int64_t starts[MS_MOST_RANGES + 1]; /* the question's first rank in each band, then the end */
+    bool narrow;                        /* the bands lie within a small share of the ranks */
     /* The source. `sample` fills ms_sample_of() for each slice, and `pass` pushes all their keys.
      */
     void (*sample)(void *source);
     void (*pass)(void *source);
+    /* With several ranks, any worker hands their keys to this. */
+    void (*found)(void *source, int64_t slice, int64_t which, ms_key_pair keys, double fraction);
     void *source;
     int passes; /* so far */
 } ms_search;
@@ -78,7 +82,7 @@ typedef struct ms_found {
     int64_t earlier_ties; /* for a rank that is not between two: equal keys of lower rank */
 } ms_found;
 
-/* `rank` counts from the search's first. */
-ms_found ms_search_result(const ms_search *search, int64_t slice, int64_t rank);
+/* With several ranks, only `kept` holds. */
+ms_found ms_search_result(const ms_search *search, int64_t slice);
 
 #endif

@@ -58,7 +58,7 @@ MS_INLINE input last_mask(const ms_source *source) {
 }
 
 /* With both masks, the second clears flags of the first. */
-static void join_masks(const ms_source *source, ms_key_rows *block) {
+MS_INLINE void join_masks(const ms_source *source, ms_key_rows *block) {
     const int64_t keys = block->rows * block->pitch;
     char *flags = block->keys + keys * source->type.size;
     block->flags = (ms_flags){ms_masks_in(source) ? flags : NULL, source->layout.has_where};
@@ -73,15 +73,21 @@ MS_INLINE bool load_slices(const ms_layout *layout, input which, transfer move, 
     const ms_axis *run = ms_innermost(reduced);
     const int64_t slice_step = offset_in(which, ms_innermost(&layout->kept)->step);
     const int64_t count = block->count;
+    if (reduced->count == 1) {
+        const int64_t step = offset_in(which, run->step);
+        return move.kernels->load(
+            &(ms_matrix){move.from + first * step, slices, count, slice_step, step}, move.format,
+            move.to, block->pitch);
+    }
     bool has_nan = false;
     for (int64_t done = 0; done < count;) {
         const int64_t position = first + done;
-        const int64_t within = reduced->count > 1 ? position % run->length : position;
+        const int64_t within = position % run->length;
         ms_matrix part = {move.from + offset_in(which, ms_place_of(reduced, position)), slices,
                           ms_min(run->length - within, count - done), slice_step,
                           offset_in(which, run->step)};
         /* A lone slice takes many whole runs at once, as they may be short. */
-        const bool stacked = slices == 1 && reduced->count > 1 && part.columns == run->length;
+        const bool stacked = slices == 1 && part.columns == run->length;
         if (stacked) {
             const ms_axis *outer = run - 1;
             part.rows = ms_min((count - done) / run->length,

@@ -1,92 +1,13 @@
 /* The stream regime: all threads pass over a batch of long slices together. They feed the search,
  * and then hunt for the positions of the keys that it found. */
-#include <math.h>
 #include <string.h>
 
 #include "select/result.h"
+#include "select/stream.h"
 
-enum {
-    /* On 2^24 elements, blocks of 16 KiB were up to 20% quicker than blocks of 4. */
-    BLOCK_BYTES = 16 << 10,
-    GROUP_BLOCK_BYTES = 256 << 10,
-    /* About a millisecond of work between the waits for all threads. */
-    BATCH_BYTES = 32 << 20,
-    PAGE_BYTES = 4096,
-    MOST_AT_ONCE = 4096, /* ranks in all slices; their states take under a MiB */
-    SMALLEST_SAMPLE = 2048,
-    LARGEST_SAMPLE = 1 << 20,
-    UNLUCKY_SAMPLE = 8,
-};
+enum { SAMPLES_PER_TASK = 2048 };
 
-static const float SIGMAS = 4.5F;     /* a miss once in 150000 slices */
 static const double HUNT_SHARE = 0.4; /* of the time, if there are indices */
-
-typedef struct hunt {
-    _Atomic int64_t position; /* the least found so far; -1 if none is needed */
-    int64_t only_chunk;       /* for stable ties, the chunk that holds the position; else -1 */
-    int64_t skip;             /* the matches before it in that chunk */
-    ms_key_pair middles;      /* for deviations */
-} hunt;
-
-/* A sample of about n^(2/3) / 2 for one rank balances its cache misses against the keys that are
- * kept: half or twice that was no quicker on 2^24 elements. Returns how many ranks the workspace
- * holds at once: each has its kept keys, and each thread two spare buffers. */
-static int64_t plan_sample(ms_select_plan *plan) {
-    ms_search_plan *search = &plan->stream.search;
-    const int size = plan->source.type.size;
-    const int64_t length = plan->question.length;
-    const int64_t ranks = plan->question.ranks;
-    int64_t budget =
-        ms_max(MS_FREE_WORKSPACE, ms_select_elements(plan) / MS_INPUT_PER_WORKSPACE * size);
-    const int64_t wanted = ms_clamp((int64_t)(pow((double)length * (double)ranks, 2.0 / 3) / 2),
-                                    SMALLEST_SAMPLE, ms_min(LARGEST_SAMPLE, budget / 8 / size));
-    plan->stream.stratum = ms_max(1, length / (plan->unlucky ? UNLUCKY_SAMPLE : wanted));
-    *search = (ms_search_plan){.sample = length / plan->stream.stratum,
-                               .sigmas = plan->unlucky ? 0 : SIGMAS,
-                               .unlucky = plan->unlucky,
-                               .threads = plan->threads};
-    const int64_t expected =
-        ms_bracket_width(search->sample, search->sigmas) * plan->stream.stratum;
-    search->capacity = ms_max(ms_ceil_div(search->sample, ranks), expected + expected / 3);
-    const int64_t kept = ms_row_pitch(plan, search->capacity) * size;
-    const int64_t spare = ms_max(kept, ms_row_pitch(plan, search->sample) * size);
-    budget -= spare - kept;
-    return ms_clamp(
-        ms_max(budget / (kept + 2 * spare), (budget - 2 * spare * plan->threads) / kept), 1,
-        MOST_AT_ONCE);
-}
-
-/* How many slices are searched together. Interleaved ones span a page, so that a mapped file is
- * read once and in order. */
-static int64_t batch_width(const ms_select_plan *plan, int64_t affordable) {
-    const ms_axis *across = ms_innermost(&plan->source.layout.kept);
-    const int64_t wanted = ms_max(plan->group > 1 ? PAGE_BYTES / across->step.x : 1,
-                                  BATCH_BYTES / plan->source.type.size / plan->question.length);
-    const int64_t width = ms_min(affordable, wanted);
-    return width >= across->length || width < plan->group ? width : width - width % plan->group;
-}
-
-static void plan_stream(ms_select_plan *plan, midspan_plan *owner) {
-    ms_stream_plan *stream = &plan->stream;
-    const int size = plan->source.type.size;
-    const int64_t length = plan->question.length;
-    const int64_t at_once = plan_sample(plan);
-    stream->search.ranks = ms_min(at_once, plan->question.ranks);
-    ms_cut_tiles(plan, batch_width(plan, at_once / stream->search.ranks));
-    const int64_t batch = stream->search.slices = plan->tiles.width;
-    plan->tiles_per_task = 1;
-    plan->group = ms_min(plan->group, batch);
-
-    const int64_t block_bytes = ms_min(BLOCK_BYTES, GROUP_BLOCK_BYTES / plan->group);
-    const int64_t block = stream->search.block = block_bytes / MS_CACHE_LINE * MS_CACHE_LINE / size;
-    stream->chunk = ms_round_up(ms_task_elements(plan, batch * length) / plan->group, block);
-    plan->pitch = ms_row_pitch(plan, block);
-    ms_reserve_for_workers(plan, owner, ms_key_rows_bytes(&plan->source, plan->group, plan->pitch));
-    ms_reserve_search(&stream->search, size, owner);
-    const int64_t tallies = plan->question.stable ? batch * ms_ceil_div(length, stream->chunk) : 0;
-    stream->positions = ms_plan_reserve(owner, batch * (int64_t)sizeof(hunt));
-    stream->matches = ms_plan_reserve(owner, tallies * (int64_t)sizeof(int64_t));
-}
 
 /* ---- Walking a batch ---- */
 
@@ -97,7 +18,7 @@ typedef struct batch {
     ms_tile tile;
     int64_t groups;
     int64_t chunks;
-    hunt *hunts;
+    ms_hunt *hunts;
     bool deviating;   /* in the second search of a MAD */
     int64_t *matches; /* for stable ties: how often each slice's key occurs in each chunk */
 } batch;
@@ -159,7 +80,7 @@ static void sample_task(void *context, int64_t task, int worker) {
     const ms_stream_plan *stream = &run->plan->stream;
     const ms_source *source = &run->plan->source;
     const int size = source->type.size;
-    piece part = piece_of(run, task, worker, SMALLEST_SAMPLE, stream->search.sample);
+    piece part = piece_of(run, task, worker, SAMPLES_PER_TASK, stream->search.sample);
     part.block.rows = 1;
     while (next_block(&part, ms_min(MS_SCATTERED_KEYS, stream->search.block))) {
         ms_scatter scatter;
@@ -177,7 +98,7 @@ static void sample_task(void *context, int64_t task, int worker) {
 
 static void draw_sample(void *context) {
     const batch *run = context;
-    const int64_t parts = ms_ceil_div(run->plan->stream.search.sample, SMALLEST_SAMPLE);
+    const int64_t parts = ms_ceil_div(run->plan->stream.search.sample, SAMPLES_PER_TASK);
     ms_parallel(run->job->team, run->groups * parts, sample_task, context);
 }
 
@@ -217,7 +138,7 @@ static void pass(void *context) {
 /* ---- Positions ---- */
 
 static int64_t key_of(const batch *run, int64_t slice) {
-    return ms_search_result(&run->search, slice, 0).keys.lower;
+    return ms_search_result(&run->search, slice).keys.lower;
 }
 
 /* One slice of the loaded block, in which no left-out place has the key that is wanted. */
@@ -246,8 +167,8 @@ static void count_matches_task(void *context, int64_t task, int worker) {
 
 /* Narrows the hunt for a stable index to the chunk that holds it. */
 static void choose_chunk(const batch *run, int64_t slice) {
-    hunt *next = &run->hunts[slice];
-    next->skip = ms_search_result(&run->search, slice, 0).earlier_ties;
+    ms_hunt *next = &run->hunts[slice];
+    next->skip = ms_search_result(&run->search, slice).earlier_ties;
     next->only_chunk = 0;
     for (const int64_t *matches = run->matches + slice;
          next->only_chunk < run->chunks - 1 && next->skip >= *matches; next->only_chunk++) {
@@ -256,7 +177,7 @@ static void choose_chunk(const batch *run, int64_t slice) {
     }
 }
 
-static bool is_hunting(const hunt *next, const piece *part) {
+static bool is_hunting(const ms_hunt *next, const piece *part) {
     return part->start < next->position &&
            (next->only_chunk < 0 || next->only_chunk == part->chunk);
 }
@@ -267,7 +188,7 @@ static void hunt_task(void *context, int64_t task, int worker) {
     for (bool loaded = true; loaded && next_block(&part, run->search.plan->block);) {
         loaded = false;
         for (int64_t i = 0; i < part.slices; i++) {
-            hunt *next = &run->hunts[part.first_slice + i];
+            ms_hunt *next = &run->hunts[part.first_slice + i];
             if (!is_hunting(next, &part))
                 continue;
             if (!loaded)
@@ -292,7 +213,7 @@ static bool find_positions(batch *run) {
         /* The last position stands if the key is gone, as another thread wrote to the slice. */
         const bool wanted = ms_needs_position(run->plan, key_of(run, i));
         run->hunts[i] =
-            (hunt){wanted ? run->plan->question.length - 1 : -1, -1, 0, run->hunts[i].middles};
+            (ms_hunt){wanted ? run->plan->question.length - 1 : -1, -1, 0, run->hunts[i].middles};
         if (stable)
             choose_chunk(run, i);
         needed |= wanted;
@@ -300,17 +221,24 @@ static bool find_positions(batch *run) {
     return !needed || ms_parallel(run->job->team, tasks, hunt_task, run);
 }
 
-static void store_slice(const batch *run, int64_t slice) {
-    const ms_search *search = &run->search;
+static void store_rank(void *context, int64_t slice, int64_t which, ms_key_pair keys,
+                       double fraction) {
+    const batch *run = context;
     const ms_place place = ms_advance(run->tile.start, run->tile.step, slice);
-    const hunt *hunted = &run->hunts[slice];
-    for (int64_t rank = 0; rank < search->ranks; rank++) {
-        const ms_found found = ms_search_result(search, slice, rank);
+    ms_store_result(run->job, &place, which, &(ms_answer){keys, fraction, .position = -1});
+}
+
+static void store_slice(const batch *run, int64_t slice) {
+    const ms_place place = ms_advance(run->tile.start, run->tile.step, slice);
+    const ms_hunt *hunted = &run->hunts[slice];
+    const ms_found found = ms_search_result(&run->search, slice);
+    const int64_t ranks = run->plan->question.ranks;
+    if (ranks == 1)
         ms_store_result(
-            run->job, &place, search->first_rank + rank,
+            run->job, &place, 0,
             &(ms_answer){found.keys, found.fraction, hunted->position, hunted->middles});
-    }
-    ms_store_count(run->job, &place, ms_search_result(search, slice, 0).kept);
+    if (run->search.starts[run->search.bands] == ranks)
+        ms_store_count(run->job, &place, found.kept);
 }
 
 static bool run_batch(batch *run, double start, double share) {
@@ -322,7 +250,7 @@ static bool run_batch(batch *run, double start, double share) {
     if (!ms_run_search(search, start, keys_found))
         return false;
     for (int64_t i = 0; i < search->slices; i++)
-        run->hunts[i].middles = ms_search_result(search, i, 0).keys;
+        run->hunts[i].middles = ms_search_result(search, i).keys;
     run->deviating = question->deviations;
     if (run->deviating && !ms_run_search(search, keys_found, start + share))
         return false;
@@ -334,6 +262,24 @@ static bool run_batch(batch *run, double start, double share) {
     return true;
 }
 
+static int64_t usual_index(const ms_search *search, int64_t which) {
+    return ms_rank_among(search->question, search->context, which, search->question->length).index;
+}
+
+/* Fills the search's bands with the ranks from `first`, and returns the first that is left. */
+static int64_t choose_bands(ms_search *search, const ms_stream_plan *stream, int64_t first) {
+    const ms_question *question = search->question;
+    for (search->bands = 0; search->bands < stream->search.bands && first < question->ranks;) {
+        search->starts[search->bands++] = first;
+        const int64_t highest = usual_index(search, first) + stream->band;
+        for (first++; first < question->ranks && usual_index(search, first) <= highest;)
+            first++;
+    }
+    const int64_t span = usual_index(search, first - 1) - usual_index(search, search->starts[0]);
+    search->narrow = span < question->length / 3;
+    return search->starts[search->bands] = first;
+}
+
 static void run_stream(ms_select_job *job) {
     const ms_select_plan *plan = job->plan;
     const ms_stream_plan *stream = &plan->stream;
@@ -342,26 +288,24 @@ static void run_stream(ms_select_job *job) {
                  .plan = plan,
                  .search = {&stream->search, &plan->source.type, &plan->question, job->context,
                             job->workspace, job->team, .sample = draw_sample, .pass = pass,
-                            .source = &run},
+                            .found = store_rank, .source = &run},
                  .chunks = ms_ceil_div(plan->question.length, stream->chunk),
-                 .hunts = (hunt *)(job->workspace + stream->positions),
+                 .hunts = (ms_hunt *)(job->workspace + stream->positions),
                  .matches = (int64_t *)(job->workspace + stream->matches)};
-    const double start = job->team->stage_start;
-    const double share =
-        (job->team->stage_end - start) /
-        ((double)plan->tiles.count * (double)ms_ceil_div(ranks, stream->search.ranks));
-    for (int64_t number = 0, done = 0; number < plan->tiles.count; number++) {
+    double start = job->team->stage_start;
+    const double share = (job->team->stage_end - start) / (double)plan->tiles.count / (double)ranks;
+    for (int64_t number = 0; number < plan->tiles.count; number++) {
         run.tile =
             ms_tile_at(&plan->source.layout, &plan->tiles, ms_begin_tiles(job, number, 0).start);
         run.groups = ms_ceil_div(run.tile.slices, plan->group);
         run.search.slices = run.tile.slices;
-        for (int64_t first = 0; first < ranks; first += stream->search.ranks) {
-            run.search.first_rank = first;
-            run.search.ranks = ms_min(stream->search.ranks, ranks - first);
-            if (!run_batch(&run, start + (double)done++ * share, share))
+        for (int64_t first = 0, end; first < ranks; first = end) {
+            end = choose_bands(&run.search, stream, first);
+            if (!run_batch(&run, start, share * (double)(end - first)))
                 return;
+            start += share * (double)(end - first);
         }
     }
 }
 
-const ms_select_method ms_select_stream = {NULL, NULL, plan_stream, run_stream};
+const ms_select_method ms_select_stream = {NULL, NULL, ms_plan_stream, run_stream};

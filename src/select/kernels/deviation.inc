@@ -88,7 +88,8 @@ static void deviate_reals(lane_key *keys, int64_t vectors, vkey lower, vkey uppe
 
 /* No integer lies between the middles, and the distance from the nearer one fits in a key. */
 static void deviate_vectors(lane_key *keys, int64_t vectors, vkey lower, vkey upper,
-                            ms_key_format format) {
+                            const ms_key_format *shared_format) {
+    const ms_key_format format = *shared_format;
 #if MS_KEY_BITS > 8
     if (format.infinity) {
         deviate_reals(keys, vectors, lower, upper, format);
@@ -107,5 +108,5 @@ static void deviate_vectors(lane_key *keys, int64_t vectors, vkey lower, vkey up
 
 static void deviate(void *keys, int64_t count, ms_key_pair middles, const ms_key_format *format) {
     deviate_vectors(keys, (count + KEY_LANES - 1) / KEY_LANES, vkey_splat((lane_key)middles.lower),
-                    vkey_splat((lane_key)middles.upper), *format);
+                    vkey_splat((lane_key)middles.upper), format);
 }

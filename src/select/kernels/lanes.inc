@@ -109,7 +109,7 @@ MS_INLINE void locate(const ms_lane_tile *tile, int64_t first, ms_question quest
                       vkey nothing_left) {
     const lane_group group = group_at(tile, first, question.length);
     vkey ambiguous = {0};
-    if (format.infinity && (question.keeps_bits || question.indexed))
+    if (question.keeps_bits)
         ambiguous =
             (vkey)(key == 0) | (tile->has_nan ? nothing_left | (vkey)(key == KEY_MAX) : ambiguous);
     const bool reread = vkey_any(ambiguous);
@@ -122,12 +122,16 @@ MS_INLINE void locate(const ms_lane_tile *tile, int64_t first, ms_question quest
         reread_elements(tile, first, format.swapped);
 }
 
+/* Where a second call and a merge cost more than they save. */
+MS_INLINE bool is_one_block(int64_t length) {
+    return length > 1 && length <= BLOCK && length != BLOCK / 2 + 1;
+}
+
 /* One rank, which is the same in every lane. */
-MS_INLINE void select_one(const ms_lane_tile *tile, int64_t first, sorted_runs runs, ms_rank rank,
-                          ms_question question, ms_key_format format) {
+MS_INLINE void select_one(const ms_lane_tile *tile, int64_t first, sorted_runs runs, int64_t rank,
+                          vkey single, ms_question question, ms_key_format format) {
     const lane_group group = group_at(tile, first, question.length);
     const lane_key infinity = (lane_key)format.infinity;
-    vkey single = vkey_splat((lane_key) - !ms_is_between(rank));
     vkey nan_wins = {0};
     if (tile->has_nan && question.nan_rule == MS_NAN_SKIPPED)
         single = send_nans_to_both_ends(group, infinity);
@@ -137,19 +141,24 @@ MS_INLINE void select_one(const ms_lane_tile *tile, int64_t first, sorted_runs r
 
     vkey key = keys_at(group, 0);
     vkey upper = key;
-    if (question.length > 1) {
+    if (is_one_block(question.length)) {
+        sort_block(runs.first, group);
+        key = runs.first[rank];
+        if (question.mean)
+            upper = vkey_select(single, key, runs.first[rank + 1]);
+    } else if (question.length > 1) {
         sort_lanes(runs.first, part_of(group, 0, runs.first_length));
         sort_lanes(runs.second, part_of(group, runs.first_length, runs.second_length));
-        key = key_of_rank(runs, rank.index);
+        key = key_of_rank(runs, rank);
         if (question.mean)
-            upper = vkey_select(single, key, key_of_rank(runs, rank.index + 1));
+            upper = vkey_select(single, key, key_of_rank(runs, rank + 1));
     }
     if (tile->has_nan)
         key = vkey_select(nan_wins, vkey_splat(KEY_MAX), key);
     store_keys(tile->lower, first, key, format);
     if (question.mean)
         store_keys(tile->upper, first, upper, format);
-    locate(tile, first, question, format, key, (vcount){0} + (lane_count)rank.index, nan_wins,
+    locate(tile, first, question, format, key, (vcount){0} + (lane_count)rank, nan_wins,
            tile->has_nan ? (vkey)(key == KEY_MIN) : (vkey){0});
 }
 
@@ -163,13 +172,14 @@ static void select_lanes(const ms_lane_tile *shared_tile, const ms_question *sha
     MS_ASSERT(tile.slices <= tile.pitch && tile.pitch % KEY_LANES == 0);
     MS_ASSERT((uintptr_t)tile.sorted % MS_VECTOR_BYTES == 0);
 
-    const ms_rank rank = ms_rank_among(&question, tile.ranks.context, 0, question.length);
+    const ms_rank rank = ms_rank_among(shared_question, tile.ranks.context, 0, question.length);
+    const vkey single = vkey_splat((lane_key) - !ms_is_between(rank));
     const int64_t split = power_of_two_below(ms_max(question.length, 2));
     vkey *sorted = tile.sorted;
     const sorted_runs runs = {sorted + 1, sorted + split + 2, split, question.length - split};
     runs.first[-1] = runs.second[-1] = vkey_splat(KEY_MIN);
     for (int64_t first = 0; first < tile.slices; first += KEY_LANES)
-        select_one(&tile, first, runs, rank, question, format);
+        select_one(&tile, first, runs, rank.index, single, question, format);
 }
 
 static void store_elements(char *to, int64_t step, const void *elements, int64_t count) {

@@ -61,8 +61,21 @@ MS_INLINE void copy_elements(ms_matrix from, lane_key *keys, int64_t pitch, bool
     }
 }
 
+/* Reading a vector just after one of its lanes was stored would stall. */
+MS_INLINE bool load_column(ms_matrix from, const ms_key_format *format, lane_key *keys,
+                           int64_t pitch) {
+    encoder state = encoder_for(format);
+    for (int64_t row = 0; row < from.rows; row++) {
+        const lane_key element = load_element(from.data + row * from.row_step, format->swapped);
+        keys[row * pitch] = encode(&state, vkey_splat(element), format->infinity != 0)[0];
+    }
+    return saw_nan(&state);
+}
+
 static bool load_one_by_one(ms_matrix from, const ms_key_format *format, lane_key *keys,
                             int64_t pitch) {
+    if (from.columns == 1 && pitch > 1)
+        return load_column(from, format, keys, pitch);
     if (format->swapped)
         copy_elements(from, keys, pitch, true);
     else

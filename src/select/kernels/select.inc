@@ -11,6 +11,17 @@ static int64_t select_rank(const void *keys, int64_t count, int64_t rank,
                                            scratch->ahead != NULL)
         .low;
 }
+
+static bool select_several(const void *keys, int64_t count, const ms_key_format *format,
+                           const ms_rank *ranks, int64_t rank_count,
+                           const ms_select_scratch *scratch, ms_key_pair *found) {
+    for (int64_t i = 0; !format && i < rank_count; i++) {
+        const int64_t key = select_rank(keys, count, ranks[i].index, scratch);
+        found[i] = (ms_key_pair){
+            key, ms_is_between(ranks[i]) ? successor(keys, count, ranks[i].index, key) : key};
+    }
+    return !format;
+}
 #else
 #include "select/kernels/scale.inc"
 
@@ -22,7 +33,18 @@ enum {
     SPARSE = 8,
 };
 
-MS_INLINE lane_key select_among_few(const lane_key *keys, int64_t count, int64_t rank) {
+MS_INLINE lane_key largest_up_to(const vkey *held, const vcount *smaller, int64_t rank) {
+    vkey best = vkey_splat(KEY_MIN);
+    MS_UNROLL
+    for (int j = 0; j < FEW_VECTORS; j++) {
+        const vkey too_high = (vkey)((vkey)smaller[j] > (lane_key)rank);
+        best = vkey_max(best, vkey_select(too_high, vkey_splat(KEY_MIN), held[j]));
+    }
+    return vkey_largest(best);
+}
+
+MS_INLINE ms_key_pair select_among_few(const lane_key *keys, int64_t count, int64_t rank,
+                                       bool pair) {
     vkey held[FEW_VECTORS];
     vcount smaller[FEW_VECTORS];
     MS_UNROLL
@@ -36,13 +58,8 @@ MS_INLINE lane_key select_among_few(const lane_key *keys, int64_t count, int64_t
         for (int j = 0; j < FEW_VECTORS; j++)
             smaller[j] = vcount_tally(smaller[j], (vkey)(held[j] > other));
     }
-    vkey best = vkey_splat(KEY_MIN);
-    MS_UNROLL
-    for (int j = 0; j < FEW_VECTORS; j++) {
-        const vkey too_high = (vkey)((vkey)smaller[j] > (lane_key)rank);
-        best = vkey_max(best, vkey_select(too_high, vkey_splat(KEY_MIN), held[j]));
-    }
-    return vkey_largest(best);
+    const lane_key key = largest_up_to(held, smaller, rank);
+    return (ms_key_pair){key, pair ? largest_up_to(held, smaller, rank + 1) : key};
 }
 
 static void pick_keys(lane_key *kept, const char *elements, const int8_t *digits, int64_t count,
@@ -86,13 +103,21 @@ static bool all_alike(const candidates *left, const int8_t *digits, ms_digit_ran
     return same == wanted.census.inside;
 }
 
+/* A round's digits serve every rank, until they are overwritten. */
+typedef struct round_digits {
+    scale map;
+    bool written;
+} round_digits;
+
 /* Leaves fewer candidates, as keys in `room`. False if there is a NaN. */
-static bool run_round(candidates *left, scale map, char *room, uintptr_t ahead) {
+MS_INLINE bool run_round(candidates *left, round_digits *round, char *room, uintptr_t ahead) {
+    const scale map = round->map;
     const int64_t count = left->count;
     const int64_t padded = (count + MS_VECTOR_BYTES - 1) & -MS_VECTOR_BYTES;
     int8_t *digits = (int8_t *)room;
-    if (!write_digits(digits, left->data, count, map, left->format, ahead))
+    if (!round->written && !write_digits(digits, left->data, count, map, left->format, ahead))
         return false;
+    round->written = true;
     /* A pass takes a cycle for 50 digits and a pick about 5, so a last halving would not pay. */
     const int64_t enough = ms_max(FEW_KEYS / 2, count / 128);
     ms_digit_range found = MS_FOR_TARGET(ms_narrow_digits)(
@@ -102,16 +127,18 @@ static bool run_round(candidates *left, scale map, char *room, uintptr_t ahead) 
         found.census.inside = count - found.census.below;
     }
     const key_range next = keys_of_digits(map, found);
-    lane_key *kept = (lane_key *)room;
+    lane_key *kept = (lane_key *)(room + padded);
     lane_key only = next.low;
     if (next.low == next.high || all_alike(left, digits, found, &only)) {
-        *kept = only;
-        found.census = (ms_census){left->rank, 1};
+        kept[0] = kept[1] = only;
+        found.census = (ms_census){
+            left->rank, ms_min(found.census.below + found.census.inside - left->rank, 2)};
     } else if (found.census.inside <= count / SPARSE) {
-        kept = (lane_key *)(room + padded);
         pick_keys(kept, left->data, digits, padded, found);
         encode_in_place(kept, found.census.inside, left->format);
     } else {
+        kept = (lane_key *)room;
+        round->written = false;
         load(&(ms_matrix){left->data, 1, count, 0, KEY_BYTES}, left->format, kept, count);
         bracket(kept, count, next.low, next.high, kept);
     }
@@ -120,49 +147,72 @@ static bool run_round(candidates *left, scale map, char *room, uintptr_t ahead) 
     return true;
 }
 
+typedef enum outcome { HAS_NAN, FOUND_ONE, FOUND_BOTH } outcome;
+
 /* Rounds take their range from a sample for as long as each keeps an eighth of the keys at most.
  * After that they use the whole range, and each removes seven bits from it: the time is linear on
- * any data. */
-static bool select_among(candidates left, const ms_select_scratch *scratch, int64_t *key) {
+ * any data. The next key of a pair is nearly always among the last candidates. */
+static outcome select_among(candidates left, bool pair, round_digits *first_round,
+                            const ms_select_scratch *scratch, ms_key_pair *keys) {
     MS_ASSERT(left.rank >= 0 && left.rank < left.count);
     char *room = scratch->first;
     uintptr_t ahead = (uintptr_t)(scratch->ahead ? scratch->ahead : left.data);
     bool sample = !scratch->distrust_samples || left.format != &ms_already_keys;
-    while (left.count > FEW_KEYS) {
+    round_digits later;
+    for (round_digits *round = first_round; left.count > FEW_KEYS; round = &later) {
         const int64_t count = left.count;
-        scale map;
-        if (sample) {
-            map = scale_from_sample(left.data, count, left.format);
-        } else {
+        later.written = false;
+        first_round->written &= round == first_round || room != scratch->first;
+        if (!round->written && sample) {
+            round->map = scale_from_sample(left.data, count, left.format);
+        } else if (!round->written) {
             const key_range range = range_of(left.data, count);
-            if (range.low == range.high && left.rank < count_equal(left.data, count, range.low)) {
-                *key = range.low;
-                return true;
+            const int64_t same =
+                range.low == range.high ? count_equal(left.data, count, range.low) : 0;
+            if (left.rank < same) {
+                *keys = (ms_key_pair){range.low, range.low};
+                return left.rank + pair < same ? FOUND_BOTH : FOUND_ONE;
             }
-            map = scale_for(range, 0);
+            round->map = scale_for(range, 0);
         }
-        if (!run_round(&left, map, room, ahead))
-            return false;
+        if (!run_round(&left, round, room, ahead))
+            return HAS_NAN;
 
         sample &= left.count <= count / SPARSE;
         room = room == scratch->first ? scratch->second : scratch->first;
         ahead = (uintptr_t)left.data;
     }
-    *key = select_among_few(left.data, left.count, left.rank);
-    return true;
+    *keys = select_among_few(left.data, left.count, left.rank, pair);
+    return left.rank + pair < left.count ? FOUND_BOTH : FOUND_ONE;
 }
 
 static int64_t select_rank(const void *keys, int64_t count, int64_t rank,
                            const ms_select_scratch *scratch) {
-    int64_t key = 0;
-    select_among((candidates){keys, count, rank, &ms_already_keys}, scratch, &key);
-    return key;
+    ms_key_pair found = {0};
+    select_among((candidates){keys, count, rank, &ms_already_keys}, false, &(round_digits){0},
+                 scratch, &found);
+    return found.lower;
 }
 
-static bool select_elements(const void *elements, int64_t count, int64_t rank,
-                            const ms_key_format *format, const ms_select_scratch *scratch,
-                            int64_t *key) {
-    return count > FEW_KEYS &&
-           select_among((candidates){elements, count, rank, format}, scratch, key);
+static bool select_several(const void *elements, int64_t count, const ms_key_format *format,
+                           const ms_rank *ranks, int64_t rank_count,
+                           const ms_select_scratch *scratch, ms_key_pair *keys) {
+    if (format && count <= FEW_KEYS)
+        return false;
+    candidates all = {elements, count, 0, format ? format : &ms_already_keys};
+    round_digits first_round = {0};
+    for (int64_t i = 0; i < rank_count; i++) {
+        all.rank = ranks[i].index;
+        outcome found = select_among(all, ms_is_between(ranks[i]), &first_round, scratch, &keys[i]);
+        if (found == FOUND_ONE) {
+            ms_key_pair next = {0};
+            all.rank++;
+            found = select_among(all, false, &first_round, scratch, &next);
+            keys[i].upper = next.lower;
+        }
+        if (found == HAS_NAN)
+            return false;
+    }
+    return true;
 }
 #endif

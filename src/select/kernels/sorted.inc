@@ -1,4 +1,5 @@
 /* Any question about short slices, from a whole sort. Each lane may keep its own number of keys. */
+#include "select/kernels/between.inc"
 #include "select/kernels/lanes.inc"
 #include "select/kernels/scan.inc"
 
@@ -32,17 +33,21 @@ MS_INLINE ms_flags flags_at(const ms_lane_tile *tile, int64_t first) {
 MS_INLINE sorted_group sort_group(const ms_lane_tile *tile, const ms_question *question,
                                   int64_t first, lane_key infinity) {
     const lane_group group = group_at(tile, first, question->length);
-    sorted_group sorted = {tile, question, first, .keys = tile->sorted};
-    if (tile->flags.bytes)
-        sorted.left_out = leave_out_lanes(group, flags_at(tile, first), vkey_splat(KEY_MAX));
-    const vcount gaps = tile->has_nan ? send_nans_last(group, infinity) : sorted.left_out;
-    const vcount lost = question->nan_rule == MS_NAN_SKIPPED ? gaps : sorted.left_out;
-    if (question->nan_rule == MS_NAN_WINS)
-        sorted.nan_wins = (vkey)(gaps != sorted.left_out);
-    sorted.kept = (lane_count)question->length - lost;
-    sorted.whole = !vkey_any((vkey)(lost != 0));
-    sort_lanes(sorted.keys, group);
-    return sorted;
+    const vcount left_out = tile->flags.bytes
+                                ? leave_out_lanes(group, flags_at(tile, first), vkey_splat(KEY_MAX))
+                                : (vcount){0};
+    const vcount gaps = tile->has_nan ? send_nans_last(group, infinity) : left_out;
+    const vcount lost = question->nan_rule == MS_NAN_SKIPPED ? gaps : left_out;
+    sort_lanes(tile->sorted, group);
+    return (sorted_group){tile,
+                          question,
+                          first,
+                          tile->sorted,
+                          left_out,
+                          .kept = (lane_count)question->length - lost,
+                          .nan_wins = (vkey)(gaps != left_out) &
+                                      (lane_key) - (question->nan_rule == MS_NAN_WINS),
+                          .whole = !vkey_any((vkey)(lost != 0))};
 }
 
 typedef struct key_pairs {
@@ -56,7 +61,7 @@ MS_INLINE key_pairs pairs_at(const sorted_group *sorted, ms_rank rank) {
 }
 
 /* A lane with nothing left has the largest key at every rank. */
-static key_pairs middles_of(const sorted_group *sorted) {
+MS_INLINE key_pairs middles_of(const sorted_group *sorted) {
     const int64_t length = sorted->question->length;
     if (sorted->whole)
         return pairs_at(sorted, ms_rank_among(sorted->question, NULL, 0, length));
@@ -71,40 +76,41 @@ static key_pairs middles_of(const sorted_group *sorted) {
     return found;
 }
 
-static void sort_deviations(const sorted_group *sorted, ms_key_format format) {
+static void sort_deviations(const sorted_group *sorted, const ms_key_format *format) {
     const int64_t length = sorted->question->length;
     const key_pairs middles = middles_of(sorted);
     vkey_store((lane_key *)sorted->tile->spreads + sorted->first,
                (vkey)((vcount)middles.upper - (vcount)middles.lower));
     deviate_vectors((lane_key *)sorted->keys, length, middles.lower, middles.upper, format);
     /* An integer's gaps look like values, so only their rank tells. */
-    for (int64_t i = 0; !sorted->whole && !format.infinity && i < length; i++)
+    for (int64_t i = 0; !sorted->whole && !format->infinity && i < length; i++)
         sorted->keys[i] =
             vkey_select((vkey)(sorted->kept > (lane_count)i), sorted->keys[i], vkey_splat(KEY_MAX));
     sort_bitonic_lanes(sorted->keys, length);
 }
 
 /* Left-out places must not match the largest key, so where that is wanted they go first. */
-static void locate_sorted(const sorted_group *sorted, key_pairs found, ms_key_format format) {
+static MS_NOINLINE void locate_sorted(const sorted_group *sorted, vkey key, vcount rank,
+                                      const ms_key_format *format) {
     const ms_lane_tile *tile = sorted->tile;
-    const vkey at_top = (vkey)(found.lower == KEY_MAX);
+    const vkey at_top = (vkey)(key == KEY_MAX);
     if (tile->flags.bytes && vkey_any(at_top)) {
         leave_out_lanes(group_at(tile, sorted->first, sorted->question->length),
                         flags_at(tile, sorted->first), at_top ^ KEY_MAX);
-        found.rank += sorted->left_out & (vcount)at_top;
+        rank += sorted->left_out & (vcount)at_top;
     }
-    locate(tile, sorted->first, *sorted->question, format, found.lower, found.rank,
-           sorted->nan_wins, (vkey)(sorted->kept == 0));
+    locate(tile, sorted->first, *sorted->question, *format, key, rank, sorted->nan_wins,
+           (vkey)(sorted->kept == 0));
 }
 
 MS_INLINE void store_pairs(const sorted_group *sorted, int64_t which, key_pairs found,
-                           ms_key_format format) {
+                           const ms_key_format *format) {
     const int64_t at = which * sorted->tile->pitch + sorted->first;
     found.lower = vkey_select(sorted->nan_wins, vkey_splat(KEY_MAX), found.lower);
-    store_keys(sorted->tile->lower, at, found.lower, format);
-    store_keys(sorted->tile->upper, at, found.upper, format);
+    store_keys(sorted->tile->lower, at, found.lower, *format);
+    store_keys(sorted->tile->upper, at, found.upper, *format);
     if (sorted->question->indexed || sorted->question->keeps_bits)
-        locate_sorted(sorted, found, format);
+        locate_sorted(sorted, found.lower, found.rank, format);
 }
 
 /* Lane by lane, into the rows of results. */
@@ -119,9 +125,11 @@ static vcount pick_own_ranks(const sorted_group *sorted) {
         const lane_key *keys = (const lane_key *)sorted->keys + lane;
         lane_key *lower = (lane_key *)tile->lower + sorted->first + lane;
         lane_key *upper = (lane_key *)tile->upper + sorted->first + lane;
+        double *fractions = tile->fractions + sorted->first + lane;
         first_rank[lane] = (lane_count)ranks->index;
         for (int64_t which = 0; which < count; which++) {
             const ms_rank rank = ranks[which];
+            fractions[which * pitch] = rank.fraction;
             lower[which * pitch] = keys[rank.index * KEY_LANES];
             upper[which * pitch] = keys[(rank.index + ms_is_between(rank)) * KEY_LANES];
         }
@@ -129,18 +137,26 @@ static vcount pick_own_ranks(const sorted_group *sorted) {
     return (vcount)vkey_load(first_rank);
 }
 
-static void store_ranks(const sorted_group *sorted, ms_key_format format) {
+static void store_ranks(const sorted_group *sorted, const ms_key_format *format) {
     const ms_lane_tile *tile = sorted->tile;
     const ms_question *question = sorted->question;
-    const ms_rank *ranks = ms_ranks_among(&tile->ranks, question, question->length);
-    const vcount first_rank = sorted->whole ? (vcount){0} : pick_own_ranks(sorted);
+    if (sorted->whole) {
+        const ms_rank *ranks = ms_ranks_among(&tile->ranks, question, question->length);
+        for (int64_t which = 0; which < question->ranks; which++) {
+            store_pairs(sorted, which, pairs_at(sorted, ranks[which]), format);
+            const vf64 fraction = (vf64){0} + ranks[which].fraction;
+            for (int64_t lane = 0; tile->fractions && lane < KEY_LANES; lane += DOUBLES)
+                vkey_store(tile->fractions + which * tile->pitch + sorted->first + lane,
+                           (vkey)fraction);
+        }
+        return;
+    }
+    const vcount first_rank = pick_own_ranks(sorted);
     for (int64_t which = 0; which < question->ranks; which++) {
         const int64_t at = which * tile->pitch + sorted->first;
         store_pairs(sorted, which,
-                    sorted->whole
-                        ? pairs_at(sorted, ranks[which])
-                        : (key_pairs){vkey_load((lane_key *)tile->lower + at),
-                                      vkey_load((lane_key *)tile->upper + at), first_rank},
+                    (key_pairs){vkey_load((lane_key *)tile->lower + at),
+                                vkey_load((lane_key *)tile->upper + at), first_rank},
                     format);
     }
 }
@@ -153,10 +169,10 @@ static void answer_lanes(const ms_lane_tile *tile, const ms_question *question,
         const sorted_group sorted = sort_group(tile, question, first, (lane_key)format->infinity);
         vkey_store((lane_key *)tile->counts + first, (vkey)sorted.kept);
         if (question->deviations)
-            sort_deviations(&sorted, *format);
+            sort_deviations(&sorted, format);
         if (question->rule)
-            store_ranks(&sorted, results);
+            store_ranks(&sorted, &results);
         else
-            store_pairs(&sorted, 0, middles_of(&sorted), results);
+            store_pairs(&sorted, 0, middles_of(&sorted), &results);
     }
 }

@@ -13,16 +13,16 @@ const ms_select_kernels MS_FOR_TARGET(MS_PASTE(ms_select, MS_KEY_BITS)) = {
     .deviate = deviate,
     .bracket = bracket,
     .screen = screen,
+    .screen_several = screen_several,
     .select = select_rank,
-#if MS_KEY_BITS > 8
-    .select_elements = select_elements,
-#endif
+    .select_several = select_several,
     .successor = successor,
     .count_below = count_below,
     .count_equal = count_equal,
     .find = find,
     .select_lanes = select_lanes,
     .sort_lanes = answer_lanes,
+    .interpolate = interpolate,
     .store_elements = store_elements,
     .store_positions = store_positions,
 };

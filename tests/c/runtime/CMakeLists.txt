@@ -1,4 +1,4 @@
-foreach(name caller changing cores element fork plan pool progress shortage threads view)
+foreach(name caller changing cores element fork plan pool progress shortage statistics threads view)
   midspan_add_cmocka_test(test_${name} test_${name}.c)
 endforeach()
 
@@ -29,6 +29,7 @@ target_link_options(test_fork PRIVATE LINKER:--wrap=pthread_create,--wrap=clock_
 
 if(MIDSPAN_SANITIZE OR MIDSPAN_FUZZ)
   target_compile_definitions(test_caller PRIVATE SANITIZED)
+  target_compile_definitions(test_statistics PRIVATE SANITIZED)
 endif()
 
 if(NOT MIDSPAN_SANITIZE)

@@ -84,6 +84,13 @@ static int64_t changing_select(const void *keys, int64_t count, int64_t rank,
     return real->select(keys, count, rank, scratch);
 }
 
+static bool changing_several(const void *elements, int64_t count, const ms_key_format *format,
+                             const ms_rank *ranks, int64_t rank_count,
+                             const ms_select_scratch *scratch, ms_key_pair *keys) {
+    change();
+    return real->select_several(elements, count, format, ranks, rank_count, scratch, keys);
+}
+
 static bool changing_screen(const void *elements, int64_t count, const ms_key_format *format,
                             int64_t low, int64_t high, void *kept, ms_census *census) {
     if (screened % 200000 < count)
@@ -108,6 +115,7 @@ TEST(the_input_changes_between_any_two_steps) {
             ms_key_type *type = &((ms_selection_plan *)plan)->select.source.type;
             ms_select_kernels changing = *(real = type->kernels);
             changing.select = changing_select;
+            changing.select_several = changing_several;
             changing.screen = changing_screen;
             changing.find = changing_find;
             type->kernels = &changing;

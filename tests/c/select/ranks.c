@@ -129,9 +129,9 @@ static void check(const scene *s, const char *x, ms_select_tuning tuning) {
     plan_scene(&plan, &owner, s, tuning);
     if (plan.regime != tuning.regime)
         return;
-    /* As if the workspace held only some of the ranks. */
+    /* As if the workspace held only some of the bands. */
     if (plan.regime == MS_SELECT_STREAM && roll(2))
-        plan.stream.search.ranks = 1 + roll(plan.stream.search.ranks);
+        plan.stream.search.bands = 1 + roll(plan.stream.search.bands);
     const int64_t results = s->slices * s->question.ranks;
     const size_t size = midspan_dtype_size(result_type(s));
     const guarded work = guarded_alloc((size_t)owner.scratch_bytes, GUARD_AFTER);
@@ -162,7 +162,7 @@ static void check(const scene *s, const char *x, ms_select_tuning tuning) {
 }
 
 static void try_scene(midspan_dtype dtype, int64_t length, int64_t slices) {
-    const int64_t ranks = (int64_t[]){1, 1, 2, 3, 9, MOST_RANKS}[roll(length > 20000 ? 5 : 6)];
+    const int64_t ranks = (int64_t[]){1, 1, 2, 3, 9, MOST_RANKS}[roll(6)];
     const bool indexed = ranks == 1 && roll(2);
     scene s = {dtype, slices, roll(2),
                .question = {length, ranks, rule, (ms_nan_rule)roll(3), .indexed = indexed,
