@@ -115,6 +115,7 @@ test-bench: build python
 	    --out build/bench-test
 	$(PYTHON) -m bench cases patterns overhead fusion pytorch --brief \
 	    -k 'median-1000-|-100x16-|256x128' --out build/bench-test
+	$(PYTHON) -m bench statistics --brief -k '4096x1024.*(axis1|-3q)$$' --out build/bench-test
 
 # The NPU kernels on a strict model of the NPU.
 test-ascend: test-tools

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import geometric_mean, median
 from typing import TypeAlias
 
-from bench import command, distances, machine, sweep
+from bench import command, distances, machine, order_statistics, sweep
 from bench.cases import CASES, PATTERNS, TENFOLD, Case
 from bench.report import CASE, TIME, Column, Row, Table, mebibytes, named_times, ratio, seconds
 from bench.timing import BRIEF, Referee, Times, time_in_turn, time_ours
@@ -246,6 +246,7 @@ SUITES = {
     "overhead": overhead,
     "tenfold": tenfold,
     "pytorch": pytorch,
+    "statistics": order_statistics.order_statistics,
     "fusion": fusion,
     "reading": reading,
     "sweep": surface,

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct subcommand {
@@ -21,6 +22,8 @@ static const subcommand subcommands[] = {
     {"within", COMMAND_WITHIN, run_within},
     {"median", COMMAND_MEDIAN, run_median},
     {"pdist-median", COMMAND_PDIST_MEDIAN, run_pdist_median},
+    {"quantile", COMMAND_QUANTILE, run_quantile},
+    {"mad", COMMAND_MAD, run_mad},
     {"info", COMMAND_INFO, NULL},
     {"--help", COMMAND_HELP, NULL},
     {"-h", COMMAND_HELP, NULL},
@@ -100,6 +103,41 @@ static bool set_even(arguments *a, const char *value) {
     return a->even == MIDSPAN_EVEN_MEAN || strcmp(value, "lower") == 0;
 }
 
+int64_t read_quantiles(const char *list, double *q) {
+    for (int64_t count = 0;; count++) {
+        char *end;
+        double value = strtod(list, &end);
+        if (end == list || (*end && *end != ',') || !(value >= 0 && value <= 1))
+            return 0;
+        if (q)
+            q[count] = value;
+        if (!*end)
+            return count + 1;
+        list = end + 1;
+    }
+}
+
+static bool set_q(arguments *a, const char *value) {
+    bool first = !a->q;
+    a->q = value;
+    return first && read_quantiles(value, NULL) > 0;
+}
+
+static bool set_method(arguments *a, const char *value) {
+    a->method = value;
+    return true;
+}
+
+static bool set_scale(arguments *a, const char *value) {
+    if (strcmp(value, "normal") == 0) {
+        a->scale = MIDSPAN_MAD_NORMAL;
+        return true;
+    }
+    char *end;
+    a->scale = strtod(value, &end);
+    return !*end && a->scale > 0 && isfinite(a->scale);
+}
+
 static bool set_separator(arguments *a, const char *value) {
     static const choice separators[] = {
         {"comma", ','}, {",", ','},   {"semicolon", ';'},       {";", ';'},
@@ -153,6 +191,9 @@ enum {
     DISTANCES = COMMAND_PDIST | COMMAND_PDIST_MEDIAN | TWO_FILES
 };
 
+/* Those that reduce an array, whole or along an axis. */
+enum { REDUCERS = COMMAND_MEDIAN | COMMAND_QUANTILE | COMMAND_MAD };
+
 typedef struct option {
     const char *name;
     int commands;
@@ -168,12 +209,16 @@ static const option options[] = {
     {"--radius", COMMAND_WITHIN, set_radius, "a number from 0 to inf", 0},
     {"-o", READERS, set_output, "a name that ends in .npy or .csv", 0},
     {"--square", COMMAND_PDIST, .flag = offsetof(arguments, square)},
-    {"--dim", COMMAND_MEDIAN, set_dim, "the number of an axis", 0},
-    {"--keepdim", COMMAND_MEDIAN, .flag = offsetof(arguments, keepdim)},
+    {"--dim", REDUCERS, set_dim, "the number of an axis", 0},
+    {"--keepdim", REDUCERS, .flag = offsetof(arguments, keepdim)},
     {"--indices", COMMAND_MEDIAN | COMMAND_NEAREST, set_indices, "a name that ends in .npy or .csv",
      0},
     {"--even", COMMAND_MEDIAN | COMMAND_PDIST_MEDIAN, set_even, "lower or mean", 0},
-    {"--skip-nan", COMMAND_MEDIAN, .flag = offsetof(arguments, skip_nan)},
+    {"-q", COMMAND_QUANTILE, set_q,
+     "one list of numbers from 0 to 1, such as 0.25,0.9 for the 25th and 90th percentiles", 0},
+    {"--method", COMMAND_QUANTILE, set_method, "the name of one of NumPy's methods", 0},
+    {"--scale", COMMAND_MAD, set_scale, "a positive number, or normal", 0},
+    {"--skip-nan", REDUCERS, .flag = offsetof(arguments, skip_nan)},
     {"--separator", READERS, set_separator, "comma, semicolon, tab, space, bar or none", 0},
     {"--decimal", READERS, set_decimal, "point or comma", 0},
     {"--skip-rows", READERS, set_skip_rows, "a number of lines", 0},
@@ -183,7 +228,7 @@ static const option options[] = {
     {"--header", READERS, .flag = offsetof(arguments, text.header)},
     {"--no-header", READERS, .flag = offsetof(arguments, text.no_header)},
     {"--no-comments", READERS, .flag = offsetof(arguments, text.no_comments)},
-    {"--names", COMMAND_MEDIAN, .flag = offsetof(arguments, text.names)},
+    {"--names", REDUCERS, .flag = offsetof(arguments, text.names)},
 };
 
 /* Takes "-p 3", "-p3", "--dim 0" or "--dim=0", and moves `*words` to the last word used. */
@@ -212,6 +257,10 @@ static bool check_together(const char *command_name, const arguments *a) {
         return FAIL(NULL, 0, "%s needs a file, or - for standard input", command_name);
     if (a->indices && a->even == MIDSPAN_EVEN_MEAN)
         return FAIL(NULL, 0, "--indices cannot go with --even mean, as a mean has no position");
+    if (a->command == COMMAND_QUANTILE && !a->q)
+        return FAIL(NULL, 0, "quantile needs -q, such as -q 0.25,0.75");
+    if (midspan_quantile_method_named(a->method, &(midspan_quantile_method){0}, NULL) != MIDSPAN_OK)
+        return FAIL(NULL, 0, "--%s", midspan_last_error());
     if (a->text.header && a->text.no_header)
         return FAIL(NULL, 0, "give --header or --no-header, not both");
     if (a->text.names && !(a->has_dim && (a->dim == 0 || a->dim == -2)))
@@ -243,7 +292,12 @@ bool arguments_parse(int count, char **words, arguments *parsed) {
         return FAIL(NULL, 0, "give a command, such as pdist or median; see midspan --help");
     const char *name = words[1];
     const subcommand *chosen = find_subcommand(name);
-    *parsed = (arguments){.command = chosen->command, .run = chosen->run, .output = "-", .p = 2};
+    *parsed = (arguments){.command = chosen->command,
+                          .run = chosen->run,
+                          .output = "-",
+                          .p = 2,
+                          .method = "linear",
+                          .scale = 1};
     if (!parsed->command)
         return FAIL(NULL, 0, "there is no command \"%s\"; see midspan --help", name);
     bool options_ended = false;

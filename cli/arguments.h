@@ -14,7 +14,9 @@ typedef enum command {
     COMMAND_WITHIN = 1 << 18,
     COMMAND_INFO = 8,
     COMMAND_HELP = 16,
-    COMMAND_VERSION = 32
+    COMMAND_VERSION = 32,
+    COMMAND_QUANTILE = 1 << 10,
+    COMMAND_MAD = 1 << 11
 } command;
 
 struct job;
@@ -33,10 +35,16 @@ typedef struct arguments {
     bool square, has_dim, keepdim, skip_nan;
     int dim;
     midspan_even even;
+    const char *q; /* a checked list, for read_quantiles() */
+    const char *method;
+    double scale;
     text_options text;
 } arguments;
 
 bool arguments_parse(int count, char **words, arguments *parsed);
+
+/* The length of the list that -q takes, or 0 if it is bad. Fills `q` unless that is null. */
+int64_t read_quantiles(const char *list, double *q);
 
 extern const char help_text[];
 

@@ -17,6 +17,8 @@ bool run_cdist(job *j);
 bool run_nearest(job *j);
 bool run_within(job *j);
 bool run_median(job *j);
+bool run_quantile(job *j);
+bool run_mad(job *j);
 bool run_pdist_median(job *j);
 
 /* The part of the progress bar that a call of the library covers. */

@@ -36,7 +36,12 @@ midspan_dtype element_type(PyArray_Descr *descr) {
     return is_bfloat16(descr) ? MIDSPAN_BFLOAT16 : (midspan_dtype)0;
 }
 
-static PyObject *as_array(PyObject *x, bool skips_nan) {
+/* A selection also takes dates and durations. */
+static midspan_dtype ordered_type(PyArray_Descr *descr) {
+    return PyTypeNum_ISDATETIME(descr->type_num) ? MIDSPAN_TIME64 : element_type(descr);
+}
+
+static PyObject *as_array(PyObject *x) {
     /* Kept, as an import costs as much as converting a short list. */
     static PyObject *_Atomic helpers;
     if (!helpers) {
@@ -45,16 +50,21 @@ static PyObject *as_array(PyObject *x, bool skips_nan) {
             return NULL;
         helpers = module;
     }
-    return PyObject_CallMethod(helpers, "as_array", "OO", x, skips_nan ? Py_True : Py_False);
+    return PyObject_CallMethod(helpers, "as_array", "(O)", x);
 }
 
-PyArrayObject *input_array(PyObject *x, bool skips_nan) {
-    PyObject *array = PyArray_CheckExact(x) ? Py_NewRef(x) : as_array(x, skips_nan);
-    if (!array || element_type(PyArray_DESCR((PyArrayObject *)array)))
-        return (PyArrayObject *)array;
+bool check_input_type(PyArrayObject *array, PyObject *x, bool takes_times) {
+    if ((takes_times ? ordered_type : element_type)(PyArray_DESCR(array)))
+        return true;
     Py_XDECREF(call_helper("midspan._advice", "refuse_dtype", PyTuple_Pack(2, array, x)));
-    Py_DECREF(array);
-    return NULL;
+    return false;
+}
+
+PyArrayObject *input_array(PyObject *x, bool takes_times) {
+    PyObject *array = PyArray_CheckExact(x) ? Py_NewRef(x) : as_array(x);
+    if (array && !check_input_type((PyArrayObject *)array, x, takes_times))
+        Py_CLEAR(array);
+    return (PyArrayObject *)array;
 }
 
 PyArray_Descr *native_type(PyArrayObject *array) {
@@ -114,7 +124,7 @@ void view_array(array_view *view, PyArrayObject *array) {
     }
     view->tensor = (midspan_tensor){
         .data = PyArray_DATA(array),
-        .dtype = element_type(PyArray_DESCR(array)),
+        .dtype = ordered_type(PyArray_DESCR(array)),
         .rank = rank,
         .shape = view->shape,
         .strides = view->strides,

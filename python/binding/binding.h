@@ -71,8 +71,11 @@ typedef struct array_view {
 /* The library's type for a NumPy type, or 0 with no exception. Booleans count as uint8. */
 midspan_dtype element_type(PyArray_Descr *descr);
 
-/* A new reference to x as a plain array of a type that the library takes. */
-PyArrayObject *input_array(PyObject *x, bool skips_nan);
+/* Whether the library takes the type of `array`, which is what x was converted to. */
+bool check_input_type(PyArrayObject *array, PyObject *x, bool takes_times);
+
+/* A new reference to x as a plain array of a type that the library takes. Masks are refused. */
+PyArrayObject *input_array(PyObject *x, bool takes_times);
 
 /* A new reference to the array's type in the machine's byte order. */
 PyArray_Descr *native_type(PyArrayObject *array);
@@ -116,6 +119,13 @@ PyObject *py_nanmedian(PyObject *module, PyObject *const *args, Py_ssize_t count
                        PyObject *keywords);
 PyObject *py_kthvalue(PyObject *module, PyObject *const *args, Py_ssize_t count,
                       PyObject *keywords);
+PyObject *py_quantile(PyObject *module, PyObject *const *args, Py_ssize_t count,
+                      PyObject *keywords);
+PyObject *py_nanquantile(PyObject *module, PyObject *const *args, Py_ssize_t count,
+                         PyObject *keywords);
+PyObject *py_mad(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+PyObject *py_nanmad(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+extern const char quantile_doc[], nanquantile_doc[], mad_doc[], nanmad_doc[];
 
 PyObject *py_strided_pdist(PyObject *module, PyObject *args);
 PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args);
@@ -123,6 +133,8 @@ PyObject *py_strided_pdist_median(PyObject *module, PyObject *args);
 PyObject *py_strided_cdist(PyObject *module, PyObject *args);
 PyObject *py_strided_cdist_backward(PyObject *module, PyObject *args);
 PyObject *py_strided_select(PyObject *module, PyObject *args);
+PyObject *py_strided_quantile(PyObject *module, PyObject *args);
+PyObject *py_quantile_rank(PyObject *module, PyObject *args);
 
 PyObject *py_count_keys(PyObject *module, PyObject *args);
 PyObject *py_bits_of_key(PyObject *module, PyObject *args);

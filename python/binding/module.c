@@ -18,7 +18,7 @@ static const char pdist_doc[] =
 
 #define MEDIAN_SIGNATURE                                                                           \
     "(x, axis=None, *, keepdims=False, even='lower', return_indices=False, ties='first', "         \
-    "out=None, threads=None)\n--\n\n"
+    "where=None, out=None, threads=None)\n--\n\n"
 
 static const char median_doc[] =
     "median" MEDIAN_SIGNATURE "The median of x, by selection. Any NaN gives NaN.\n\n"
@@ -27,6 +27,7 @@ static const char median_doc[] =
     "even: for an even count, the 'lower' middle, or the 'mean' of the two as in NumPy.\n"
     "return_indices: return (values, indices), with int64 indices.\n"
     "ties: the index of the 'first' equal element, or of the one that a 'stable' sort picks.\n"
+    "where: booleans that broadcast to x; false leaves an element out, as x's own mask does.\n"
     "out: an array for the values, or with return_indices a pair of arrays.\n"
     "threads: the most threads to use. The result does not depend on it.";
 
@@ -67,6 +68,10 @@ static PyMethodDef functions[] = {
     {"median", (PyCFunction)(void (*)(void))py_median, FASTCALL, median_doc},
     {"nanmedian", (PyCFunction)(void (*)(void))py_nanmedian, FASTCALL, nanmedian_doc},
     {"kthvalue", (PyCFunction)(void (*)(void))py_kthvalue, FASTCALL, kthvalue_doc},
+    {"quantile", (PyCFunction)(void (*)(void))py_quantile, FASTCALL, quantile_doc},
+    {"nanquantile", (PyCFunction)(void (*)(void))py_nanquantile, FASTCALL, nanquantile_doc},
+    {"mad", (PyCFunction)(void (*)(void))py_mad, FASTCALL, mad_doc},
+    {"nanmad", (PyCFunction)(void (*)(void))py_nanmad, FASTCALL, nanmad_doc},
     {"pdist_median", (PyCFunction)(void (*)(void))py_pdist_median, FASTCALL, pdist_median_doc},
     {"info", py_info, METH_NOARGS, info_doc},
     {"_strided_pdist", py_strided_pdist, METH_VARARGS, NULL},
@@ -75,6 +80,8 @@ static PyMethodDef functions[] = {
     {"_strided_cdist", py_strided_cdist, METH_VARARGS, NULL},
     {"_strided_cdist_backward", py_strided_cdist_backward, METH_VARARGS, NULL},
     {"_strided_select", py_strided_select, METH_VARARGS, NULL},
+    {"_strided_quantile", py_strided_quantile, METH_VARARGS, NULL},
+    {"_quantile_rank", py_quantile_rank, METH_VARARGS, NULL},
     {"_count_keys", py_count_keys, METH_VARARGS, NULL},
     {"_bits_of_key", py_bits_of_key, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},

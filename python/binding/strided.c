@@ -176,3 +176,32 @@ PyObject *py_strided_select(PyObject *module, PyObject *args) {
         return NULL;
     return Py_NewRef(Py_None);
 }
+
+PyObject *py_strided_quantile(PyObject *module, PyObject *args) {
+    (void)module;
+    array_view x, q, values, indices, counts;
+    const char *name;
+    int skip_nan;
+    PyObject *along, *threads;
+    int64_t axis = 0;
+    if (!PyArg_ParseTuple(args, "O&O&spOO&O|O&O&", read_view, &x, read_view, &q, &name, &skip_nan,
+                          &along, read_view, &values, &threads, read_view, &indices, read_view,
+                          &counts) ||
+        (is_given(along) && !read_integer("dim", along, "an integer", &axis)))
+        return NULL;
+    const bool indexed = PyTuple_Size(args) == 9;
+    midspan_select_options options = {.axes = &(int){(int)axis},
+                                      .axis_count = is_given(along),
+                                      .skip_nan = skip_nan,
+                                      .ties = MIDSPAN_TIES_STABLE,
+                                      .counts = indexed ? &counts.tensor : NULL};
+    midspan_quantile_method method;
+    library_call call = {0};
+    if (!end_call(&call, midspan_quantile_method_named(name, &method, NULL)) ||
+        !begin_call(&call, &options.execution, threads, element_count(&x) * element_count(&q)) ||
+        !end_call(&call,
+                  midspan_quantile(&x.tensor, q.tensor.data, (int64_t)element_count(&q), method,
+                                   &values.tensor, indexed ? &indices.tensor : NULL, &options)))
+        return NULL;
+    return Py_NewRef(Py_None);
+}

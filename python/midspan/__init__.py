@@ -4,11 +4,15 @@ from midspan._core import (
     cdist,
     info,
     kthvalue,
+    mad,
     median,
+    nanmad,
     nanmedian,
+    nanquantile,
     nearest,
     pdist,
     pdist_median,
+    quantile,
     within,
 )
 
@@ -16,11 +20,15 @@ __all__ = [
     "cdist",
     "info",
     "kthvalue",
+    "mad",
     "median",
+    "nanmad",
     "nanmedian",
+    "nanquantile",
     "nearest",
     "pdist",
     "pdist_median",
+    "quantile",
     "within",
 ]
 __version__: str = info()["version"]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from midspan._advice import refuse_sparse
-from midspan._masks import FILL_ARROW, FILL_PANDAS, how_to_fill, is_instance
+from midspan._masks import how_to_fill, is_instance
 
 _DLPACK_CPU = 1
 _MAX_RANK = 64
@@ -163,17 +163,12 @@ def _as_array(x: Any, depth: int) -> NDArray[Any]:
     return np.asarray(inner)
 
 
-def as_array(x: Any, skips_nan: bool = False) -> NDArray[Any]:
+def as_array(x: Any) -> NDArray[Any]:
     """x as a plain array, sharing its memory where it has any. Every mask is refused here."""
     try:
         return _as_array(x, 0)
     except _MaskError as error:
         fill, is_item = error.args
-    if skips_nan and fill in (FILL_PANDAS, FILL_ARROW) and not is_item:
-        # Their NaNs obey the mask, unless integers were rounded to make room for them.
-        array = np.asarray(x)
-        if array.dtype.kind == "f" and not (abs(array.astype(float)) >= EXACT_INTEGERS).any():
-            return array
     raise TypeError(
         f"{'an item of x' if is_item else 'x'} is masked or has nulls, and its mask would be "
         "ignored; for NaN in those places, which nanmedian skips, "

@@ -26,6 +26,21 @@ class _Info(TypedDict):
 _Input: TypeAlias = ArrayLike | _SupportsDLPack
 _Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | None
 _Ties: TypeAlias = Literal["first", "stable"]
+_Method: TypeAlias = Literal[
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "interpolated_inverted_cdf",
+    "hazen",
+    "weibull",
+    "linear",
+    "median_unbiased",
+    "normal_unbiased",
+    "lower",
+    "higher",
+    "midpoint",
+    "nearest",
+]
 _Out: TypeAlias = NDArray[Any] | tuple[NDArray[Any], NDArray[np.int64]] | None
 
 def info() -> _Info: ...
@@ -92,6 +107,7 @@ def median(
     even: Literal["lower"] = "lower",
     return_indices: Literal[True],
     ties: _Ties = "first",
+    where: _Input | None = None,
     out: _Out = None,
     threads: SupportsIndex | None = None,
 ) -> tuple[Any, Any]: ...
@@ -104,11 +120,38 @@ def median(
     even: Literal["lower", "mean"] = "lower",
     return_indices: bool = False,
     ties: _Ties = "first",
+    where: _Input | None = None,
     out: _Out = None,
     threads: SupportsIndex | None = None,
 ) -> Any: ...
 
 nanmedian = median
+
+def quantile(
+    x: _Input,
+    q: _Input,
+    axis: _Axes = None,
+    *,
+    method: _Method = "linear",
+    keepdims: bool = False,
+    where: _Input | None = None,
+    out: NDArray[Any] | None = None,
+    threads: SupportsIndex | None = None,
+) -> Any: ...
+
+nanquantile = quantile
+
+def mad(
+    x: _Input,
+    axis: _Axes = None,
+    *,
+    scale: SupportsFloat | Literal["normal"] = 1.0,
+    keepdims: bool = False,
+    where: _Input | None = None,
+    threads: SupportsIndex | None = None,
+) -> Any: ...
+
+nanmad = mad
 
 @overload
 def kthvalue(
@@ -165,6 +208,23 @@ def _strided_select(
     indices: _View = ...,
     /,
 ) -> None: ...
+
+# q is contiguous float64, and its length leads the shape of the values and the indices.
+def _strided_quantile(
+    x: _View,
+    q: _View,
+    method: str,
+    skip_nan: bool,
+    axis: int | None,
+    values: _View,
+    threads: int,
+    indices: _View = ...,
+    counts: _View = ...,
+    /,
+) -> None: ...
+
+# The quantile of `count` values lies at this rank, and this fraction of the way to the next.
+def _quantile_rank(q: float, method: str, count: int, /) -> tuple[int, float]: ...
 
 # The selection's counting pass: how many keys are below `low`, and how many up to `high` it put in
 # `kept`. None if there is a NaN.

@@ -20,10 +20,10 @@ def is_instance(x: object, module: str, *names: str) -> bool:
     return loaded is not None and isinstance(x, tuple(getattr(loaded, n, ()) for n in names))
 
 
-def _has_pandas_gaps(x: Any) -> bool:
+def has_pandas_gaps(x: Any) -> bool:
     if is_instance(x, "pandas", "DataFrame"):
         nullable = [i for i, dtype in enumerate(x.dtypes) if not isinstance(dtype, np.dtype)]
-        return any(_has_pandas_gaps(x.iloc[:, i]) for i in nullable)
+        return any(has_pandas_gaps(x.iloc[:, i]) for i in nullable)
     # The other types mark a gap with NaN, which is a value like any other.
     marker = getattr(getattr(x, "dtype", None), "na_value", None)
     return marker is not None and marker is sys.modules["pandas"].NA and bool(x.isna().any())
@@ -45,7 +45,7 @@ def how_to_fill(x: Any) -> str | None:
         return _FILL_NUMPY
     if is_instance(x, "torch.masked", "MaskedTensor"):
         return _FILL_TORCH
-    if "pandas" in sys.modules and _has_pandas_gaps(x):
+    if "pandas" in sys.modules and has_pandas_gaps(x):
         return FILL_PANDAS
     if _has_arrow_nulls(x):
         return FILL_ARROW

@@ -6,13 +6,28 @@ import pytest
 
 import midspan
 import midspan.dask
+import midspan.numpy
 import midspan.torch
 
 MEDIAN = (
     "(x, axis=None, *, keepdims=False, even='lower', return_indices=False, ties='first', "
-    "out=None, threads=None)"
+    "where=None, out=None, threads=None)"
 )
 TORCH_MEDIAN = "(input, dim=None, keepdim=False, *, out=None, **aliases)"
+QUANTILE = (
+    "(x, q, axis=None, *, method='linear', keepdims=False, where=None, out=None, threads=None)"
+)
+MAD = "(x, axis=None, *, scale=1.0, keepdims=False, where=None, threads=None)"
+DASK_QUANTILE = "(x, q, axis=None, *, method='linear', keepdims=False)"
+DASK_MAD = "(x, axis=None, *, scale=1.0, keepdims=False)"
+TORCH_QUANTILE = (
+    "(input, q, dim=None, keepdim=False, *, interpolation='linear', out=None, **aliases)"
+)
+NUMPY_MEDIAN = "(a, axis=None, out=None, overwrite_input=False, keepdims={})"
+NUMPY_QUANTILE = (
+    "(a, q, axis=None, out=None, overwrite_input=False, method='linear', keepdims={}, "
+    "*, weights=None)"
+)
 PUBLIC = {
     midspan: {
         "info": "()",
@@ -20,6 +35,10 @@ PUBLIC = {
         "threads=None)",
         "median": MEDIAN,
         "nanmedian": MEDIAN,
+        "quantile": QUANTILE,
+        "nanquantile": QUANTILE,
+        "mad": MAD,
+        "nanmad": MAD,
         "pdist": "(x, p=2.0, *, metric=None, squared=False, propagate_nan=False, start=0, "
         "stop=None, dtype=None, out=None, threads=None)",
         "pdist_median": "(x, p=2.0, *, metric=None, squared=False, even='lower', threads=None)",
@@ -28,7 +47,20 @@ PUBLIC = {
         "nearest": "(a, b=None, k=1, p=2.0, *, metric=None, threads=None)",
         "within": "(a, b=None, p=2.0, *, radius, metric=None, threads=None)",
     },
+    midspan.numpy: {
+        "median": NUMPY_MEDIAN.format(False),
+        "nanmedian": NUMPY_MEDIAN.format("<no value>"),
+        "quantile": NUMPY_QUANTILE.format(False),
+        "nanquantile": NUMPY_QUANTILE.format("<no value>"),
+        "percentile": NUMPY_QUANTILE.format(False),
+        "nanpercentile": NUMPY_QUANTILE.format("<no value>"),
+    },
     midspan.dask: {
+        "quantile": DASK_QUANTILE,
+        "nanquantile": DASK_QUANTILE,
+        "mad": DASK_MAD,
+        "nanmad": DASK_MAD,
+        "nanmedian": "(x, axis=None, *, keepdims=False, even='lower')",
         "median": "(x, axis=None, *, keepdims=False, even='lower')",
         "cdist": "(a, b=None, p=2.0, *, metric=None, squared=False, propagate_nan=False, "
         "dtype=None)",
@@ -43,6 +75,8 @@ PUBLIC = {
         "kthvalue": "(input, k, dim=None, keepdim=False, *, out=None, **aliases)",
         "median": TORCH_MEDIAN,
         "nanmedian": TORCH_MEDIAN,
+        "quantile": TORCH_QUANTILE,
+        "nanquantile": TORCH_QUANTILE,
         "pdist": "(input, p=2)",
         "pdist_median": "(input, p=2)",
         "uninstall": "()",
@@ -58,7 +92,7 @@ def bare_signature(function):
 
 @each_package
 def test_the_names(package):
-    subpackages = {"dask", "torch"} if package is midspan else set()
+    subpackages = {"dask", "numpy", "torch"} if package is midspan else set()
     visible = {name for name in dir(package) if not name.startswith("_")}
     assert visible - subpackages == set(package.__all__) == set(PUBLIC[package])
 

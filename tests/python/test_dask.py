@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import midspan
 import midspan.dask
-from midspan.dask import _distances, _median, _search, _tally
+from midspan.dask import _distances, _reduction, _search, _tally
 from samples import KINDS, arrays, generators
 from test_process import run_python
 
@@ -81,9 +81,11 @@ def test_every_round_of_the_search(monkeypatch, dtype, side):
     monkeypatch.setattr(_tally, "_MOST_PENDING", 10)
     if side != "sampled":
         begin = _search.begin
-        monkeypatch.setattr(
-            _search, "begin", lambda form, even, *_: begin(form, even, *[getattr(form, side)] * 2)
-        )
+
+        def missing(form, question, *guesses):
+            return begin(form, question, *[(getattr(form, side),) * 2] * len(guesses))
+
+        monkeypatch.setattr(_search, "begin", missing)
     rng = np.random.default_rng(1)
     for make in KINDS.values():
         x = make(rng, (3000,), dtype)
@@ -92,6 +94,7 @@ def test_every_round_of_the_search(monkeypatch, dtype, side):
         for values in x, x[x.astype(np.float64).argsort()]:
             lazy = midspan.dask.median(cut(rng, values, 4), even="mean")
             assert_same(lazy, midspan.median(values, even="mean"))
+        assert_same(midspan.dask.quantile(cut(rng, x, 4), [1, 0.3]), midspan.quantile(x, [1, 0.3]))
 
 
 @pytest.mark.parametrize("even", ["lower", "mean"])
@@ -285,8 +288,10 @@ def test_faults_that_only_dask_has():
 
 
 def test_values_that_change_between_rounds_are_an_error(monkeypatch):
-    shifts, checked = iter(range(100)), _median._checked
-    monkeypatch.setattr(_median, "_checked", lambda c, form: checked(c * 4 ** next(shifts), form))
+    shifts, checked = iter(range(100)), _reduction._checked
+    monkeypatch.setattr(
+        _reduction, "_checked", lambda c, form: checked(c * 4 ** next(shifts), form)
+    )
     monkeypatch.setattr(_tally, "BITS_PER_ROUND", 1)
     with pytest.raises(RuntimeError, match="changed between rounds"):
         midspan.dask.median(da.arange(1.0, 9000.0, chunks=4500)).compute()

@@ -15,6 +15,7 @@ from distributed.scheduler import TaskPrefix
 import midspan
 import midspan.dask
 from test_dask import DTYPES, assert_same, composed
+from test_dask_statistics import assert_agrees, statistics
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +71,15 @@ def test_every_type_crosses_the_wire(client):
             assert_same(midspan.dask.pdist_median(lazy, 1), composed(x, 1))
 
 
+@pytest.mark.parametrize("axis", [None, 0, (0, 2)])
+def test_the_other_statistics(client, axis):
+    x = np.random.default_rng(6).standard_normal((40, 30, 50), np.float32)
+    holed = np.where(x > 1, np.nan, x)
+    for name, options in statistics([0.9, 0.25]):
+        values = holed if name.startswith("nan") else x
+        assert_agrees(name, da.from_array(values, (15, 30, 30)), values, axis=axis, **options)
+
+
 def in_six_chunks(client, x):
     parts = np.split(x, 6)
     # Neighbours share a worker, which tempts the scheduler most to move some.
@@ -110,6 +120,17 @@ def test_the_median_moves_no_chunk(client, moved, order):
         before = moved()
         assert_same(midspan.dask.median(lazy, even="mean"), expected)
         assert 0 < moved() - before < x.nbytes / 50 < lazy.blocks[0].nbytes
+
+
+@pytest.mark.usefixtures("steady_scheduler")
+def test_quantiles_and_the_mad_move_no_chunk(client, moved):
+    x = np.random.default_rng(7).standard_normal(12_000_000)
+    x[::7] = np.nan
+    lazy = in_six_chunks(client, x)
+    for name, options in ("nanquantile", {"q": [0.05, 0.75]}), ("nanmad", {}):
+        before = moved()
+        assert_agrees(name, lazy, x, **options)
+        assert 0 < moved() - before < lazy.blocks[0].nbytes / 4
 
 
 def test_pdist_median_moves_no_distances(client, moved):

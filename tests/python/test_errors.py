@@ -31,7 +31,6 @@ class OnAnotherDevice:
 @pytest.mark.parametrize(
     ("x", "error", "words"),
     [
-        (np.ma.array(X), TypeError, "masked.*filled"),
         (list(np.ma.array(X)), TypeError, "masked.*filled"),
         (HidesAMask(), TypeError, "masked.*filled"),
         (X.astype(complex), TypeError, "complex128.*x.real"),
@@ -40,7 +39,6 @@ class OnAnotherDevice:
         (X.astype(bytes), TypeError, r"\|S.*astype"),
         (X.astype("T"), TypeError, "StringDType.*astype"),
         (X.astype(np.longdouble), TypeError, "astype"),
-        (X.astype(int).astype("m8[s]"), TypeError, "timedelta.*int64"),
         (np.zeros((2, 2), "V2"), TypeError, "V2"),
         (None, TypeError, "object"),
         ([[1, 2], [3]], ValueError, "inhomogeneous"),

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, pdist
+from scipy.stats import norm
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -41,8 +42,13 @@ def test_near_duplicates():
 
 def test_image_stack():
     found = run("image_stack.py")
-    assert np.isnan(found["frames"]).any(axis=0).all()
-    assert np.array_equal(found["image"], np.nanmedian(found["frames"], axis=0))
+    frames = np.where(found["dead"], np.nan, found["frames"])
+    centre = np.nanmedian(frames, axis=0)
+    sigma = np.nanmedian(abs(frames - centre), axis=0) / norm.ppf(0.75)
+    expected = np.mean(frames, axis=0, where=abs(frames - centre) <= 4 * sigma)
+    np.testing.assert_allclose(found["image"], expected, rtol=1e-12)
+    image, median, plain = (np.std(found[k] - found["sky"]) for k in ("image", "centre", "plain"))
+    assert image < median < plain / 10
 
 
 def test_clustering():

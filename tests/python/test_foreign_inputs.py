@@ -93,10 +93,19 @@ def follow_advice(function, x, words):
 @pytest.mark.parametrize("name", CARRIERS)
 def test_a_mask_is_refused_with_advice_that_works(name):
     x = CARRIERS[name]()
-    for function in midspan.median, midspan.pdist, midspan.pdist_median:
+    for function in lambda x: midspan.kthvalue(x, 1), midspan.pdist, midspan.pdist_median:
         filled = follow_advice(function, x, "x is masked")
     assert midspan.nanmedian(filled) == 1
     assert np.isnan(midspan.median(filled))
+
+
+@pytest.mark.parametrize("name", CARRIERS)
+def test_a_median_obeys_a_mask_or_refuses_it(name):
+    x = CARRIERS[name]()
+    if name.startswith(("numpy", "astropy", "pandas")):
+        assert midspan.quantile(x, 1) == 1
+    else:
+        follow_advice(midspan.median, x, "x is masked")
 
 
 @pytest.mark.parametrize("name", CARRIERS)
@@ -124,6 +133,7 @@ def test_a_masked_element_of_a_list():
 def test_nanmedian_skips_nulls_unless_that_rounds_integers():
     for make in pa.array, pl.Series, lambda x: pd.Series(x, dtype="Int64"):
         assert midspan.nanmedian(make([5, None, 7, 6])) == 6
+    for make in pa.array, pl.Series:
         with pytest.raises(TypeError, match="nulls"):
             midspan.nanmedian(make([2**60 + 1, None]))
 
@@ -264,7 +274,7 @@ def test_dasks_query_planning_is_refused_by_name():
 import dask.array as da, midspan.dask
 for name in midspan.dask.__all__:
     try:
-        getattr(midspan.dask, name)(da.ones((4, 4)))
+        getattr(midspan.dask, name)(da.ones((4, 4)), *[0.5] * ("quantile" in name))
     except NotImplementedError as error:
         assert "set array.query-planning" in str(error)
     else:

@@ -50,6 +50,7 @@ OPERATOR_SAMPLES = [
     ("median", (randn(5, 3, grad=True), True)),
     ("select", (randn(4, 3, 2).permute(2, 0, 1).requires_grad_(), None, -1, True, False)),
     ("select", (torch.arange(6).view(2, 3), 2, 1, False, False)),
+    ("quantile", (randn(4, 9, grad=True), torch.tensor([0.2]), 1, False, "linear", False)),
 ]
 
 

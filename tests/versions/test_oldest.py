@@ -11,6 +11,7 @@ import torch
 
 import midspan
 import midspan.dask
+import midspan.numpy
 import midspan.torch
 
 X = np.random.default_rng(0).standard_normal((201, 7))
@@ -35,6 +36,21 @@ def test_the_functions(api, x):
     np.testing.assert_allclose(np.asarray(api.pdist_median(x)), MIDDLE, rtol=1e-12)
     for axis in None, 0, 1:
         np.testing.assert_array_equal(np.asarray(api.median(x, axis)), np.median(X, axis))
+        np.testing.assert_allclose(api.quantile(x, [0.3], axis), np.quantile(X, [0.3], axis))
+    np.testing.assert_array_equal(api.mad(x, 0), np.median(abs(X - np.median(X, 0)), 0))
+
+
+def test_masks_dates_and_numpys_forms():
+    assert midspan.median(np.ma.array([[1, 2], [9, 2]], mask=[[0, 1], [1, 1]]), 0).tolist() == [
+        1,
+        None,
+    ]
+    assert midspan.nanmad(np.array([1, 4, 9, "NaT"], "M8[D]")) == np.timedelta64(3, "D")
+    for x in X.astype(np.float32), X.astype(np.float16), X.astype(object):
+        for q in 30, [30, 99]:
+            actual, expected = midspan.numpy.nanpercentile(x, q, 0), np.nanpercentile(x, q, 0)
+            assert actual.dtype == expected.dtype
+            np.testing.assert_allclose(actual.astype(float), expected.astype(float), 1e-3)
 
 
 @pytest.mark.parametrize("api", [midspan, midspan.dask])
@@ -67,6 +83,7 @@ def loss(api, x):
     parts = api.pdist(x, 3), api.median(x), api.nanmedian(x, 0)[0], api.kthvalue(x, 2)[0]
     bandwidth = torch.pdist(x).median() if api is torch else api.pdist_median(x)
     parts += api.cdist(x[:9], x[9:]), api.cdist(x[:9, None], x[9:], 1), bandwidth
+    parts += (api.quantile(x, 0.3), api.nanquantile(x, x.new_tensor([0.2, 0.9]), 1))
     return sum((part * part).sum() for part in parts)
 
 

@@ -1,4 +1,4 @@
-"""Distances and medians as lazy Dask arrays."""
+"""Distances and order statistics as lazy Dask arrays."""
 
 from importlib.util import find_spec as _find_spec
 
@@ -7,6 +7,17 @@ if _find_spec("dask") is None:
 
 from midspan.dask._blocks import cdist, nearest
 from midspan.dask._distances import pdist, pdist_median
-from midspan.dask._median import median
+from midspan.dask._statistics import mad, median, nanmad, nanmedian, nanquantile, quantile
 
-__all__ = ["cdist", "median", "nearest", "pdist", "pdist_median"]
+__all__ = [
+    "cdist",
+    "mad",
+    "median",
+    "nanmad",
+    "nanmedian",
+    "nanquantile",
+    "nearest",
+    "pdist",
+    "pdist_median",
+    "quantile",
+]

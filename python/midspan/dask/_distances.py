@@ -5,7 +5,7 @@ Blocks of rows would move less, but a distance's bits may depend on the other ro
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, SupportsFloat
 
@@ -22,7 +22,7 @@ from midspan.dask import _search
 from midspan.dask._collections import as_dask, from_graph, is_sized, metric_options
 from midspan.dask._keys import KeyFormat
 from midspan.dask._search import Even, Graph, Scanner, Search
-from midspan.dask._tally import Bracket, Report, scan
+from midspan.dask._tally import Report, scan
 
 _SAMPLE_SIZE = 1 << 22
 # In terms of a distance, of which counting it costs about _COUNTING_WORK.
@@ -100,17 +100,17 @@ def _begin(form: KeyFormat, even: Even, options: dict[str, Any], x: NDArray[Any]
     rows = len(x)
     group_size = max(min(2 * _SAMPLE_SIZE // max(rows, 1), rows // 32), 4)
     if rows < 32 * group_size:
-        return _search.begin(form, even, 0, form.highest)
+        return _search.begin(form, _search.middles(even), (0, form.highest))
     groups = np.array_split(np.random.default_rng(0).permutation(rows), rows // group_size)
     sample = np.concatenate([midspan.pdist(x[group], **options) for group in groups])
     keys = form.keys(sample)
     if keys.size == 0:
-        return _search.begin(form, even, 0, 0)
+        return _search.begin(form, _search.middles(even), (0, 0))
     margin = int(_search.MARGIN * math.sqrt(keys.size) / 2)
     low, high = (midspan.kthvalue(keys, keys.size // 2 + m, threads=1) for m in (-margin, margin))
     # A pair's last bits may differ from the sample's, which would make heavy ties miss.
     slack = 1 if form.integer.itemsize == 2 else 64
-    return _search.begin(form, even, int(low) - slack, int(high) + slack)
+    return _search.begin(form, _search.middles(even), (int(low) - slack, int(high) + slack))
 
 
 def _scan_share(
@@ -119,7 +119,7 @@ def _scan_share(
     share: int,
     shares: int,
     x: NDArray[Any],
-    brackets: Sequence[Bracket],
+    search: Search,
 ) -> Report:
     first, last = (_pairs(len(x)) * i // shares for i in (share, share + 1))
     # Each call packs x again, which some hundreds of distances a row make up for.
@@ -131,7 +131,7 @@ def _scan_share(
             stop = min(start + step, last)
             yield midspan.pdist(x, start=start, stop=stop, out=tile[: stop - start], **options)
 
-    return scan(tiles(), (share,), (last - first,), form, brackets)
+    return scan(tiles(), (share,), (last - first,), form, search.brackets)
 
 
 def pdist_median(
@@ -165,5 +165,5 @@ def pdist_median(
         (partial(_scan_share, form, options, share, shares), rows) for share in range(shares)
     ]
     search = _search.add_rounds(graph, f"midspan-begin-{token}", form, scanners)
-    graph[f"midspan-pdist-median-{token}",] = (_search.result, search)
+    graph[f"midspan-pdist-median-{token}",] = (_search.median, search)
     return from_graph(graph, f"midspan-pdist-median-{token}", x, (), dtype)

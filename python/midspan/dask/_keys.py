@@ -14,11 +14,24 @@ BLOCK = 1 << 17
 _SLACK = 256
 
 
+def find_nan(values: NDArray[Any]) -> NDArray[np.bool_]:
+    with np.errstate(invalid="ignore"):
+        found: NDArray[np.bool_] = np.isnan(values)
+    return found
+
+
+def without_nan(values: NDArray[Any]) -> NDArray[Any]:
+    found = find_nan(values)
+    return values[~found] if found.any() else values
+
+
 class KeyFormat:
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype if dtype.isnative else dtype.newbyteorder()
-        self.is_float = dtype.kind not in "biu"
+        self.is_float = dtype.kind not in "biumM"
         self.integer = np.dtype(f"i{dtype.itemsize}")
+        self.is_time = dtype.kind in "mM"
+        self._counted = self.integer if self.is_time else self.dtype
         limits = np.iinfo(self.integer)
         self.lowest, self.highest = int(limits.min), int(limits.max)
 
@@ -43,17 +56,20 @@ class KeyFormat:
         self, block: NDArray[Any], low: int, high: int, room: NDArray[Any]
     ) -> tuple[int, NDArray[Any]] | None:
         """How many keys are below `low`, and those up to `high`; or None if there is a NaN."""
-        census = _core._count_keys(block, low, high, room)
+        if self.is_time and find_nan(block).any():
+            return None
+        census = _core._count_keys(block.view(self._counted), low, high, room)
         return None if census is None else (census[0], room[: census[1]].copy())
 
     def keys(self, values: NDArray[Any]) -> NDArray[Any]:
-        """The keys of a sample. A NaN settles the median, so then there are none."""
-        block = np.ascontiguousarray(values, self.dtype)
+        """The keys of a sample, without its NaNs."""
+        block = without_nan(np.ascontiguousarray(values, self.dtype))
         counted = self.count(block, self.lowest, self.highest, self.room(block.size))
-        return counted[1] if counted else np.empty(0, self.integer)
+        assert counted is not None
+        return counted[1]
 
     def bits_of_key(self, key: int) -> int:
-        return _core._bits_of_key(np.empty(0, self.dtype), key)
+        return _core._bits_of_key(np.empty(0, self._counted), key)
 
     def values(self, bits: list[int]) -> NDArray[Any]:
         return np.array(bits, self.integer).view(self.dtype)

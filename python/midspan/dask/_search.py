@@ -1,27 +1,29 @@
-"""An exact median of values that lie in many tasks, as a graph with a fixed number of rounds.
+"""Exact ranks of values that lie in many tasks, as a graph with a fixed number of rounds.
 
-A sample gives the first bracket. Each round then narrows a bracket about each middle, until a tally
+A sample gives the first brackets. Each round then narrows a bracket about each rank, until a tally
 is exact. The rounds after that, which the worst case needs, read nothing.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from dask.base import tokenize
+from numpy.typing import NDArray
 
 import midspan
+from midspan import _core
 from midspan.dask._keys import KeyFormat
 from midspan.dask._tally import BITS_PER_ROUND, Bracket, Report, add_reports
 
 Even: TypeAlias = Literal["lower", "mean"]
 Graph: TypeAlias = dict[Any, Any]
-# A function of (data, brackets), and the key of its data.
-Scanner: TypeAlias = tuple[Callable[[Any, Sequence[Bracket]], Report], Any]
+# A function of (data, search), and the key of its data.
+Scanner: TypeAlias = tuple[Callable[[Any, "Search"], Report], Any]
 
-# Half the first bracket, in standard errors of the sample's median. A miss costs a round or two.
+# Half the first bracket, in standard errors of the sample's quantile. A miss costs a round or two.
 MARGIN = 4.0
 _FAN_IN = 8
 # The distributed scheduler times tasks by their name's prefix. It takes half a second for one it
@@ -29,19 +31,54 @@ _FAN_IN = 8
 SCAN_PREFIX = "midspan-scan-"
 
 
+class Question(NamedTuple):
+    q: tuple[float, ...]
+    method: str
+    skip_nan: bool = False
+
+    def places(self, size: int) -> list[tuple[int, float]]:
+        """Each quantile's rank, and how far it lies towards the next."""
+        return [_core._quantile_rank(q, self.method, size) for q in self.q]
+
+
+def middles(even: Even, skip_nan: bool = False) -> Question:
+    return Question((0.5,), "midpoint" if even == "mean" else "lower", skip_nan)
+
+
 @dataclass(frozen=True)
 class Search:
     form: KeyFormat
-    even: Even
-    # One for the lower middle, and for a mean one for the upper.
+    question: Question
+    # Two for each quantile: one for its rank, and one for the next if it lies between them.
     brackets: tuple[Bracket, ...]
-    # Once it is over, the bits of the middles: none for an empty input.
-    middles: list[int] | None = None
+    # In a search among deviations, the two middles that they are measured from.
+    centre: NDArray[Any] | None = None
+    # Once it is over, the bits for each bracket (none for an empty input), and how many values
+    # counted (none if the result is NaN).
+    found: list[int] | None = None
+    size: int = 0
+
+    def neighbours(self) -> NDArray[Any]:
+        """A row for each quantile, with the two values that it lies between."""
+        if self.found is None:
+            raise RuntimeError(
+                "the values changed between rounds of the search: a chunk must be the same when it "
+                "is computed again, and workers with different processors need the same MIDSPAN_ISA"
+            )
+        return self.form.values(self.found).reshape(len(self.question.q), -1)
 
 
-def begin(form: KeyFormat, even: Even, low: int, high: int) -> Search:
-    low, high = (min(max(key, form.lowest), form.highest) for key in (low, high))
-    return Search(form, even, (Bracket(low, high),) * (2 if even == "mean" else 1))
+def begin(form: KeyFormat, question: Question, *guesses: tuple[int, int]) -> Search:
+    """Takes a range of keys for each quantile. Those that overlap are counted as one."""
+    joined: list[Bracket] = []
+    ranges = [Bracket(*(min(max(k, form.lowest), form.highest) for k in keys)) for keys in guesses]
+    for low, high in sorted(ranges):
+        if joined and low <= joined[-1].high:
+            joined[-1] = Bracket(joined[-1].low, max(high, joined[-1].high))
+        else:
+            joined.append(Bracket(low, high))
+    firsts = [next(each for each in joined if each.high >= low) for low, _ in ranges]
+    return Search(form, question, tuple(first for first in firsts for _ in range(2)))
 
 
 def _narrow(form: KeyFormat, bracket: Bracket, report: Report, rank: int) -> tuple[Bracket, bool]:
@@ -58,36 +95,31 @@ def _narrow(form: KeyFormat, bracket: Bracket, report: Report, rank: int) -> tup
 
 
 def _advance(search: Search, reports: Sequence[Report]) -> Search:
-    if search.middles is not None:
+    if search.found is not None:
         return search
-    form, even, report = search.form, search.even, add_reports(reports)
-    if report.first_nan:
-        return Search(form, even, (), [report.first_nan.bits])
-    if report.size == 0:
-        return Search(form, even, (), [])
-    ranks = (report.size - 1) // 2, report.size // 2
-    steps = [_narrow(form, b, report, r) for b, r in zip(search.brackets, ranks, strict=False)]
+    form, report = search.form, add_reports(reports)
+    size = report.size - report.skipped
+    if size == 0:
+        nan = [report.first_nan.bits] if report.first_nan else []
+        return replace(search, found=nan * len(search.brackets))
+    places = search.question.places(size)
+    ranks = [each for rank, fraction in places for each in (rank, rank + (fraction > 0))]
+    steps = [_narrow(form, b, report, r) for b, r in zip(search.brackets, ranks, strict=True)]
     if not all(exact for _, exact in steps):
-        return Search(form, even, tuple(bracket for bracket, _ in steps))
+        return replace(search, brackets=tuple(bracket for bracket, _ in steps))
     zero = report.first_zero
     bits = [zero.bits if zero and b.low == 0 else form.bits_of_key(b.low) for b, _ in steps]
-    return Search(form, even, (), bits)
+    return replace(search, found=bits, size=size)
 
 
-def _scan(scanner: Callable[..., Report], data: Any, search: Search) -> Report:
-    return scanner(data, search.brackets) if search.middles is None else Report()
+def _scan(scanner: Callable[[Any, Search], Report], data: Any, search: Search) -> Report:
+    return scanner(data, search) if search.found is None else Report()
 
 
-def result(search: Search, axis: int | None = None, ndim: int = 0) -> Any:
-    """The median as a chunk of one value. The library itself takes the mean, or refuses."""
-    if search.middles is None:
-        raise RuntimeError(
-            "the values changed between rounds of the median: a chunk must be the same when it is "
-            "computed again, and workers with different processors need the same MIDSPAN_ISA"
-        )
-    middles = search.form.values(search.middles)
-    value = midspan.median(middles, axis, keepdims=True, even=search.even, threads=1)
-    return value.reshape((1,) * ndim)[()]
+def median(search: Search, axis: int | None = None) -> Any:
+    """The library itself takes the mean, or refuses an empty input."""
+    even: Even = "mean" if search.question.method == "midpoint" else "lower"
+    return midspan.median(search.neighbours()[0], axis, even=even, threads=1)
 
 
 def _hand_on(search: Search, _beside: Any = None) -> Search:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from midspan.dask._keys import BLOCK, KeyFormat
+from midspan.dask._keys import BLOCK, KeyFormat, find_nan
 
 # A tally has at most 2**BITS_PER_ROUND entries, so a round settles that many bits of the answer.
 BITS_PER_ROUND = 16
@@ -93,10 +93,16 @@ class Sighting(NamedTuple):
 @dataclass
 class Report:
     size: int = 0
+    skipped: int = 0  # of those, the NaNs that were left out
     first_nan: Sighting | None = None
     first_zero: Sighting | None = None
     below: dict[Bracket, int] = field(default_factory=dict)
     inside: dict[Bracket, Tally] = field(default_factory=dict)
+
+    @property
+    def deciding_nan(self) -> Sighting | None:
+        """The first NaN, unless they are left out."""
+        return None if self.skipped else self.first_nan
 
 
 def scan(
@@ -105,6 +111,7 @@ def scan(
     shape: tuple[int, ...],
     form: KeyFormat,
     brackets: Iterable[Bracket],
+    skip_nan: bool = False,
 ) -> Report:
     """Reports on the chunk at `index`, of `shape`, whose values come in consecutive parts."""
     report = Report()
@@ -119,11 +126,15 @@ def scan(
     # Distributed workers return freed memory at once, so a fresh temporary costs page faults.
     room = form.room(BLOCK)
     for block in (block for part in parts for block in form.blocks(part)):
+        numbers = block
+        if skip_nan and (nans := find_nan(block)).any():
+            report.first_nan = report.first_nan or first(nans, block)
+            numbers = block[~nans]
+            report.skipped += block.size - numbers.size
         for counter in counters:
-            counted = form.count(block, *counter.bracket, room)
+            counted = form.count(numbers, *counter.bracket, room)
             if counted is None:
-                with np.errstate(invalid="ignore"):
-                    return Report(first_nan=first(np.isnan(block), block))
+                return Report(first_nan=first(find_nan(block), block))
             counter.add(*counted)
             if form.is_float and report.first_zero is None and not counted[1].all():
                 # Without its sign bit, a zero has no bits.
@@ -135,10 +146,12 @@ def scan(
 
 
 def add_reports(reports: Sequence[Report]) -> Report:
-    if nans := [report.first_nan for report in reports if report.first_nan]:
+    if nans := [report.deciding_nan for report in reports if report.deciding_nan]:
         return Report(first_nan=min(nans))
     total = Report(
         size=sum(report.size for report in reports),
+        skipped=sum(report.skipped for report in reports),
+        first_nan=min((r.first_nan for r in reports if r.first_nan), default=None),
         first_zero=min((r.first_zero for r in reports if r.first_zero), default=None),
     )
     for bracket in reports[0].below:

@@ -11,6 +11,7 @@ if _find_spec("torch") is None:
 from midspan.torch._distances import cdist, pdist_median
 from midspan.torch._functions import kthvalue, median, nanmedian, pdist
 from midspan.torch._install import install, uninstall
+from midspan.torch._quantile import nanquantile, quantile
 
 __all__ = [
     "cdist",
@@ -18,7 +19,9 @@ __all__ = [
     "kthvalue",
     "median",
     "nanmedian",
+    "nanquantile",
     "pdist",
     "pdist_median",
+    "quantile",
     "uninstall",
 ]
