@@ -116,6 +116,7 @@ test-bench: build python
 	$(PYTHON) -m bench cases patterns overhead fusion pytorch --brief \
 	    -k 'median-1000-|-100x16-|256x128' --out build/bench-test
 	$(PYTHON) -m bench statistics --brief -k '4096x1024.*(axis1|-3q)$$' --out build/bench-test
+	$(PYTHON) -m bench sliding windows --brief -k '(uint16|float64)-(3x3|11)$$' --out build/bench-test
 
 # The NPU kernels on a strict model of the NPU.
 test-ascend: test-tools

@@ -50,12 +50,13 @@ def _parse() -> argparse.Namespace:
 
 
 def _draw(table: Table, folder: Path, facts: Row) -> None:
-    rows = [row for row in table.rows if row.get("ratio")]
-    if rows and table.name in ("cases", "sweep"):
+    rows = [row for row in table.rows if row.get("ratio") or row.get("each")]
+    chart = {"cases": "summary", "sweep": "sweep", "windows": "windows"}.get(table.name)
+    if rows and chart:
         from bench import plots  # Slow to load.
 
         caption = "midspan {version} on {processor}, {isa}, {threads} threads".format(**facts)
-        (plots.sweep if table.name == "sweep" else plots.summary)(rows, folder, caption)
+        getattr(plots, chart)(rows, folder, caption)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Charts of the ratio to the fastest peer, as small PNG files."""
+"""Charts of the results, as small PNG files."""
 
 from pathlib import Path
 from typing import Any
@@ -71,3 +71,22 @@ def sweep(rows: list[Row], folder: Path, caption: str) -> None:
                 axes = figure.add_subplot(len(panels), 1, place)
                 _draw_panel(axes, panel, [row for row in rows if row["panel"] == panel])
             _save(figure, folder / f"sweep-{operator}.png")
+
+
+def windows(rows: list[Row], folder: Path, caption: str) -> None:
+    figure = Figure(figsize=(10, 4), dpi=100, layout="constrained")
+    figure.suptitle(caption, fontsize=10)
+    for rolling, title, along in (0, "median_filter", "side"), (1, "rolling_median", "window"):
+        axes = figure.add_subplot(1, 2, 1 + rolling)
+        panel = [row for row in rows if row["rolling"] == rolling]
+        for line in dict.fromkeys(row["line"] for row in panel):
+            mine = [row for row in panel if row["line"] == line]
+            axes.plot([r["position"] for r in mine], [r["each"] for r in mine], ".-", label=line)
+        if panel:
+            axes.set(title=title, xlabel=along, ylabel="ns for each output")
+            axes.set(xscale="log", yscale="log")
+            axes.legend(fontsize=8)
+            _label_ratios(axes.yaxis)
+            if not rolling:
+                _label_ratios(axes.xaxis)
+    _save(figure, folder / "windows.png")

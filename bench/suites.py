@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import geometric_mean, median
 from typing import TypeAlias
 
-from bench import command, distances, machine, order_statistics, sweep
+from bench import command, distances, machine, order_statistics, sliding, sweep
 from bench.cases import CASES, PATTERNS, TENFOLD, Case
 from bench.report import CASE, TIME, Column, Row, Table, mebibytes, named_times, ratio, seconds
 from bench.timing import BRIEF, Referee, Times, time_in_turn, time_ours
@@ -249,6 +249,8 @@ SUITES = {
     "statistics": order_statistics.order_statistics,
     "fusion": fusion,
     "reading": reading,
+    "sliding": sliding.cases,
+    "windows": sliding.windows,
     "sweep": surface,
     "distance-sweep": distances.distance_sweep,
 }

@@ -14,6 +14,7 @@ add_executable(midspan_command
   arguments.c help.c jobs.c main.c medians.c pdist.c report.c input/input.c
   cdist.c points.c within.c
   output/sink.c output/temporary.c output/writer.c)
+target_sources(midspan_command PRIVATE sliding.c)
 target_link_libraries(midspan_command PRIVATE midspan_formats Threads::Threads)
 set_target_properties(midspan_command PROPERTIES OUTPUT_NAME midspan)
 

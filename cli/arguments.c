@@ -24,6 +24,8 @@ static const subcommand subcommands[] = {
     {"pdist-median", COMMAND_PDIST_MEDIAN, run_pdist_median},
     {"quantile", COMMAND_QUANTILE, run_quantile},
     {"mad", COMMAND_MAD, run_mad},
+    {"filter", COMMAND_FILTER, run_filter},
+    {"rolling", COMMAND_ROLLING, run_rolling},
     {"info", COMMAND_INFO, NULL},
     {"--help", COMMAND_HELP, NULL},
     {"-h", COMMAND_HELP, NULL},
@@ -164,6 +166,49 @@ static bool set_indices(arguments *a, const char *value) {
     return writer_takes(value);
 }
 
+static bool set_size(arguments *a, const char *value) {
+    char *end;
+    errno = 0;
+    for (a->sliding.side_count = 0; a->sliding.side_count < MIDSPAN_MAX_RANK; value = end + 1) {
+        int64_t side = a->sliding.sides[a->sliding.side_count++] = strtoll(value, &end, 10);
+        if (side < 1 || errno || *end != ',')
+            return side >= 1 && !errno && !*end;
+    }
+    return false;
+}
+
+static bool set_mode(arguments *a, const char *value) {
+    static const choice modes[] = {
+        {"reflect", MIDSPAN_BORDER_REFLECT},   {"mirror", MIDSPAN_BORDER_MIRROR},
+        {"nearest", MIDSPAN_BORDER_NEAREST},   {"wrap", MIDSPAN_BORDER_WRAP},
+        {"constant", MIDSPAN_BORDER_CONSTANT}, {NULL, -1}};
+    int mode = choose(value, modes);
+    a->sliding.mode = (midspan_border)mode;
+    return mode >= 0;
+}
+
+static bool set_cval(arguments *a, const char *value) {
+    char *end;
+    errno = 0;
+    bool overflows = isinf(strtod(value, &end)) && errno;
+    a->sliding.cval = value;
+    return end != value && !*end && !overflows;
+}
+
+static bool set_window(arguments *a, const char *value) {
+    long long window;
+    bool valid = parse_whole(value, 1, INT64_MAX, &window);
+    a->sliding.window = window;
+    return valid;
+}
+
+static bool set_min_count(arguments *a, const char *value) {
+    long long count;
+    bool valid = parse_whole(value, 1, INT64_MAX, &count);
+    a->sliding.min_count = count;
+    return valid;
+}
+
 static bool repeat(repeats *list, const char *value) {
     if (list->count == MOST_REPEATS)
         return false;
@@ -219,6 +264,15 @@ static const option options[] = {
     {"--method", COMMAND_QUANTILE, set_method, "the name of one of NumPy's methods", 0},
     {"--scale", COMMAND_MAD, set_scale, "a positive number, or normal", 0},
     {"--skip-nan", REDUCERS, .flag = offsetof(arguments, skip_nan)},
+    {"--size", COMMAND_FILTER, set_size, "a side of 1 or more, or one for each axis, as in 5,5,1",
+     0},
+    {"--mode", COMMAND_FILTER, set_mode, "reflect, mirror, nearest, wrap or constant", 0},
+    {"--cval", COMMAND_FILTER, set_cval, "a number", 0},
+    {"--window", COMMAND_ROLLING, set_window, "a length of 1 or more", 0},
+    {"--min-count", COMMAND_ROLLING, set_min_count, "a count from 1 to the window", 0},
+    {"--center", COMMAND_ROLLING, .flag = offsetof(arguments, sliding.center)},
+    {"--dim", COMMAND_ROLLING, set_dim, "the number of an axis", 0},
+    {"--names", COMMAND_FILTER | COMMAND_ROLLING, .flag = offsetof(arguments, text.names)},
     {"--separator", READERS, set_separator, "comma, semicolon, tab, space, bar or none", 0},
     {"--decimal", READERS, set_decimal, "point or comma", 0},
     {"--skip-rows", READERS, set_skip_rows, "a number of lines", 0},
@@ -252,6 +306,17 @@ static bool parse_option(char ***words, const char *command_name, arguments *a) 
     return FAIL(NULL, 0, "%s has no option %s; see midspan --help", command_name, word);
 }
 
+static bool check_sliding(const arguments *a) {
+    const sliding_arguments *s = &a->sliding;
+    if (a->command == COMMAND_FILTER && !s->side_count)
+        return FAIL(NULL, 0, "filter needs --size, the side of its box");
+    if (s->cval && s->mode != MIDSPAN_BORDER_CONSTANT)
+        return FAIL(NULL, 0, "--cval needs --mode constant");
+    if (a->command == COMMAND_ROLLING && !s->window)
+        return FAIL(NULL, 0, "rolling needs --window, the length of its window");
+    return s->min_count <= s->window || FAIL(NULL, 0, "--min-count cannot exceed --window");
+}
+
 static bool check_together(const char *command_name, const arguments *a) {
     if (a->run && !a->input)
         return FAIL(NULL, 0, "%s needs a file, or - for standard input", command_name);
@@ -263,6 +328,8 @@ static bool check_together(const char *command_name, const arguments *a) {
         return FAIL(NULL, 0, "--%s", midspan_last_error());
     if (a->text.header && a->text.no_header)
         return FAIL(NULL, 0, "give --header or --no-header, not both");
+    if (a->command & (COMMAND_FILTER | COMMAND_ROLLING))
+        return check_sliding(a);
     if (a->text.names && !(a->has_dim && (a->dim == 0 || a->dim == -2)))
         return FAIL(NULL, 0, "--names needs one value for each column; pass --dim 0");
     return true;

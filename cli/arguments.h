@@ -12,12 +12,23 @@ typedef enum command {
     COMMAND_CDIST = 1 << 16,
     COMMAND_NEAREST = 1 << 17,
     COMMAND_WITHIN = 1 << 18,
+    COMMAND_FILTER = 1 << 24,
+    COMMAND_ROLLING = 1 << 25,
     COMMAND_INFO = 8,
     COMMAND_HELP = 16,
     COMMAND_VERSION = 32,
     COMMAND_QUANTILE = 1 << 10,
     COMMAND_MAD = 1 << 11
 } command;
+
+typedef struct sliding_arguments {
+    int side_count;
+    int64_t sides[MIDSPAN_MAX_RANK];
+    midspan_border mode;
+    const char *cval; /* null, or a number */
+    int64_t window, min_count;
+    bool center;
+} sliding_arguments;
 
 struct job;
 
@@ -39,6 +50,7 @@ typedef struct arguments {
     const char *method;
     double scale;
     text_options text;
+    sliding_arguments sliding;
 } arguments;
 
 bool arguments_parse(int count, char **words, arguments *parsed);

@@ -19,6 +19,8 @@ bool run_within(job *j);
 bool run_median(job *j);
 bool run_quantile(job *j);
 bool run_mad(job *j);
+bool run_filter(job *j);
+bool run_rolling(job *j);
 bool run_pdist_median(job *j);
 
 /* The part of the progress bar that a call of the library covers. */

@@ -25,4 +25,5 @@ endif()
 
 add_subdirectory(distance)
 add_subdirectory(select)
+add_subdirectory(window)
 add_subdirectory(ops)

@@ -410,6 +410,61 @@ MIDSPAN_API midspan_status midspan_run_pdist_median(const midspan_plan *plan, co
 /* Frees a plan. Null is allowed. */
 MIDSPAN_API void midspan_plan_destroy(midspan_plan *plan);
 
+/* ---- Sliding medians ---- */
+
+/* What a filter finds past the ends of a row a b c d. */
+typedef enum midspan_border {
+    MIDSPAN_BORDER_REFLECT = 0, /* b a | a b c d | d c */
+    MIDSPAN_BORDER_MIRROR = 1,  /* c b | a b c d | c b */
+    MIDSPAN_BORDER_NEAREST = 2, /* a a | a b c d | d d */
+    MIDSPAN_BORDER_WRAP = 3,    /* c d | a b c d | a b */
+    MIDSPAN_BORDER_CONSTANT = 4 /* the options' cval */
+} midspan_border;
+
+typedef struct midspan_filter_options {
+    midspan_border mode;
+    double cval;                /* x's type must hold it; a float type rounds it */
+    const void *cval_element;   /* if not null, replaces cval: one element of x's type */
+    const midspan_range *range; /* the part of the first axis to compute; null means all */
+    midspan_execution execution;
+    uint64_t reserved[4];
+} midspan_filter_options;
+
+typedef struct midspan_rolling_options {
+    int64_t min_count;          /* a window with fewer values gives NaN; 0 means the whole window */
+    bool center;                /* the window lies around its element, as a filter's box does */
+    const midspan_range *range; /* as for a filter */
+    midspan_execution execution;
+    uint64_t reserved[4];
+} midspan_rolling_options;
+
+/* The value of rank n / 2 in the box of n values around each element, or NaN if it has one. `size`
+ * holds a side for each axis; an even side reaches one further back than forward. `out` has x's
+ * type, and x's shape or that of the range. */
+MIDSPAN_API midspan_status midspan_median_filter(const midspan_tensor *x, const int64_t *size,
+                                                 const midspan_tensor *out,
+                                                 const midspan_filter_options *options);
+
+/* The median of the window that ends at each element, with NaNs left out and the mean of two
+ * middles. `out` is as for a filter, but float64 for integers. */
+MIDSPAN_API midspan_status midspan_rolling_median(const midspan_tensor *x, int64_t window, int axis,
+                                                  const midspan_tensor *out,
+                                                  const midspan_rolling_options *options);
+
+MIDSPAN_API midspan_status midspan_plan_median_filter(midspan_plan **plan, const midspan_tensor *x,
+                                                      const int64_t *size,
+                                                      const midspan_tensor *out,
+                                                      const midspan_filter_options *options);
+
+MIDSPAN_API midspan_status midspan_plan_rolling_median(midspan_plan **plan, const midspan_tensor *x,
+                                                       int64_t window, int axis,
+                                                       const midspan_tensor *out,
+                                                       const midspan_rolling_options *options);
+
+/* Runs a median filter's or a rolling median's plan. */
+MIDSPAN_API midspan_status midspan_run_sliding(const midspan_plan *plan, const void *x, void *out,
+                                               void *workspace, size_t workspace_size);
+
 #ifdef __cplusplus
 }
 #endif

@@ -127,6 +127,11 @@ PyObject *py_mad(PyObject *module, PyObject *const *args, Py_ssize_t count, PyOb
 PyObject *py_nanmad(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
 extern const char quantile_doc[], nanquantile_doc[], mad_doc[], nanmad_doc[];
 
+PyObject *py_median_filter(PyObject *module, PyObject *const *args, Py_ssize_t count,
+                           PyObject *keywords);
+PyObject *py_rolling_median(PyObject *module, PyObject *const *args, Py_ssize_t count,
+                            PyObject *keywords);
+
 PyObject *py_strided_pdist(PyObject *module, PyObject *args);
 PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args);
 PyObject *py_strided_pdist_median(PyObject *module, PyObject *args);

@@ -47,6 +47,24 @@ static const char pdist_median_doc[] =
     "The median of all distances between the rows of x, in bounded memory.\n\n"
     "It has the bits of median(pdist(x, p, metric=metric, squared=squared), even=even).";
 
+static const char median_filter_doc[] =
+    "median_filter(x, size, *, mode='reflect', cval=0, out=None, threads=None)\n--\n\n"
+    "The median of the box around each element of x, as in scipy.ndimage.\n\n"
+    "A box of n values gives the one of rank n // 2, or NaN if it has one.\n\n"
+    "size: the box's side, or one for each axis.\n"
+    "mode: what lies outside x: 'reflect', 'mirror', 'nearest', 'wrap', or the 'constant' cval.\n"
+    "out: an array of x's shape and type, apart from x, to write to and return.\n"
+    "threads: the most threads to use. The result does not depend on it.";
+
+static const char rolling_median_doc[] =
+    "rolling_median(x, window, axis=-1, *, min_count=None, center=False, out=None, "
+    "threads=None)\n--\n\n"
+    "The median of the window that ends at each element, as Bottleneck's move_median.\n\n"
+    "NaNs are left out, and an even count gives the mean of the middles. Integers give float64.\n\n"
+    "min_count: a window with fewer values gives NaN; by default the whole window.\n"
+    "center: put the window around its element, as in pandas.\n"
+    "out, threads: as for median_filter().";
+
 static const char info_doc[] =
     "info()\n--\n\n"
     "A dict of the 'version', the instruction set in use ('isa') and the default 'threads'.";
@@ -73,6 +91,9 @@ static PyMethodDef functions[] = {
     {"mad", (PyCFunction)(void (*)(void))py_mad, FASTCALL, mad_doc},
     {"nanmad", (PyCFunction)(void (*)(void))py_nanmad, FASTCALL, nanmad_doc},
     {"pdist_median", (PyCFunction)(void (*)(void))py_pdist_median, FASTCALL, pdist_median_doc},
+    {"median_filter", (PyCFunction)(void (*)(void))py_median_filter, FASTCALL, median_filter_doc},
+    {"rolling_median", (PyCFunction)(void (*)(void))py_rolling_median, FASTCALL,
+     rolling_median_doc},
     {"info", py_info, METH_NOARGS, info_doc},
     {"_strided_pdist", py_strided_pdist, METH_VARARGS, NULL},
     {"_strided_pdist_backward", py_strided_pdist_backward, METH_VARARGS, NULL},

@@ -6,6 +6,7 @@ from midspan._core import (
     kthvalue,
     mad,
     median,
+    median_filter,
     nanmad,
     nanmedian,
     nanquantile,
@@ -13,6 +14,7 @@ from midspan._core import (
     pdist,
     pdist_median,
     quantile,
+    rolling_median,
     within,
 )
 
@@ -22,6 +24,7 @@ __all__ = [
     "kthvalue",
     "mad",
     "median",
+    "median_filter",
     "nanmad",
     "nanmedian",
     "nanquantile",
@@ -29,6 +32,7 @@ __all__ = [
     "pdist",
     "pdist_median",
     "quantile",
+    "rolling_median",
     "within",
 ]
 __version__: str = info()["version"]

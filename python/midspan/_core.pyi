@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import (
     Any,
     Literal,
@@ -175,6 +176,25 @@ def kthvalue(
     ties: _Ties = "first",
     threads: SupportsIndex | None = None,
 ) -> Any: ...
+def median_filter(
+    x: _Input,
+    size: SupportsIndex | Sequence[SupportsIndex],
+    *,
+    mode: Literal["reflect", "mirror", "nearest", "wrap", "constant"] = "reflect",
+    cval: SupportsFloat = 0,
+    out: NDArray[Any] | None = None,
+    threads: SupportsIndex | None = None,
+) -> NDArray[Any]: ...
+def rolling_median(
+    x: _Input,
+    window: SupportsIndex,
+    axis: SupportsIndex = -1,
+    *,
+    min_count: SupportsIndex | None = None,
+    center: bool = False,
+    out: NDArray[Any] | None = None,
+    threads: SupportsIndex | None = None,
+) -> NDArray[np.floating[Any]]: ...
 
 # For midspan.torch: (address, midspan_dtype, shape, strides in elements).
 _View: TypeAlias = tuple[int, int, tuple[int, ...], tuple[int, ...]]

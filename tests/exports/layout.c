@@ -23,6 +23,8 @@ FIXED(MIDSPAN_QUANTILE_INVERTED_CDF == 5 && MIDSPAN_QUANTILE_AVERAGED_INVERTED_C
 FIXED(MIDSPAN_QUANTILE_CLOSEST_OBSERVATION == 7 && MIDSPAN_QUANTILE_INTERPOLATED_INVERTED_CDF == 8);
 FIXED(MIDSPAN_QUANTILE_HAZEN == 9 && MIDSPAN_QUANTILE_WEIBULL == 10);
 FIXED(MIDSPAN_QUANTILE_MEDIAN_UNBIASED == 11 && MIDSPAN_QUANTILE_NORMAL_UNBIASED == 12);
+FIXED(MIDSPAN_BORDER_REFLECT == 0 && MIDSPAN_BORDER_MIRROR == 1 && MIDSPAN_BORDER_NEAREST == 2);
+FIXED(MIDSPAN_BORDER_WRAP == 3 && MIDSPAN_BORDER_CONSTANT == 4);
 FIXED(MIDSPAN_BYTE_SWAPPED == 1 && MIDSPAN_MAX_RANK >= 64);
 
 #if UINTPTR_MAX == UINT64_MAX
@@ -42,6 +44,19 @@ AT(midspan_execution, progress_context, 16);
 FIXED(sizeof(midspan_range) == 16);
 AT(midspan_range, start, 0);
 AT(midspan_range, stop, 8);
+
+FIXED(sizeof(midspan_filter_options) == 120);
+AT(midspan_filter_options, mode, 0);
+AT(midspan_filter_options, cval, 8);
+AT(midspan_filter_options, cval_element, 16);
+AT(midspan_filter_options, range, 24);
+AT(midspan_filter_options, execution, 32);
+
+FIXED(sizeof(midspan_rolling_options) == 112);
+AT(midspan_rolling_options, min_count, 0);
+AT(midspan_rolling_options, center, 8);
+AT(midspan_rolling_options, range, 16);
+AT(midspan_rolling_options, execution, 24);
 
 FIXED(sizeof(midspan_pdist_options) == 104);
 AT(midspan_pdist_options, squared, 0);

@@ -46,6 +46,9 @@ PUBLIC = {
         "dtype=None, out=None, threads=None)",
         "nearest": "(a, b=None, k=1, p=2.0, *, metric=None, threads=None)",
         "within": "(a, b=None, p=2.0, *, radius, metric=None, threads=None)",
+        "median_filter": "(x, size, *, mode='reflect', cval=0, out=None, threads=None)",
+        "rolling_median": "(x, window, axis=-1, *, min_count=None, center=False, out=None, "
+        "threads=None)",
     },
     midspan.numpy: {
         "median": NUMPY_MEDIAN.format(False),

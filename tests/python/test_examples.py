@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.ndimage import median_filter
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import norm
 
@@ -49,6 +50,14 @@ def test_image_stack():
     np.testing.assert_allclose(found["image"], expected, rtol=1e-12)
     image, median, plain = (np.std(found[k] - found["sky"]) for k in ("image", "centre", "plain"))
     assert image < median < plain / 10
+
+
+def test_denoise(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found = run("denoise.py")
+    assert np.array_equal(found["restored"], median_filter(found["noisy"], (5, 5, 1)))
+    assert found["error"](found["restored"]) < found["error"](found["noisy"]) / 5
+    assert (tmp_path / "denoised.png").exists()
 
 
 def test_clustering():

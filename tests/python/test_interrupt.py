@@ -59,6 +59,9 @@ JOBS = {
     "short slices": "midspan.median(constant(1 << 31, 250), 1, threads=threads)",
     "rows": "midspan.nanmedian(constant(1 << 28, 1 << 16), 1, threads=threads)",
     "long slices": "midspan.kthvalue(constant(1 << 20, 1 << 30), 5, 1, threads=threads)",
+    "filter": "midspan.median_filter(constant(1 << 16, 1 << 16), 25, threads=threads)",
+    "large box": "midspan.median_filter(constant(1 << 14, 1 << 14), 301, threads=threads)",
+    "vast box": "midspan.median_filter(constant(999, 999), 40000, threads=threads)",
 }
 
 

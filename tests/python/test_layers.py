@@ -16,9 +16,11 @@ ALLOWED = {
     "distance/kernels/": (*KERNELS, "simd/", "base/"),
     "distance/sinks/": ("distance/sink", "base/"),
     "select/kernels/": ("select/kernels", "simd/", "base/"),
+    "window/kernels/": ("window/kernels", "simd/", "base/"),
     "distance/": ("distance/", "runtime/", "base/"),
     "select/": ("select/", "runtime/", "base/"),
-    "ops/": ("ops/", "distance/", "select/", "runtime/", "base/"),
+    "window/": ("window/", "select/", "runtime/", "base/"),
+    "ops/": ("ops/", "distance/", "select/", "window/", "runtime/", "base/"),
 }
 
 

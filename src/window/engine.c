@@ -1,0 +1,180 @@
+#include "window/engine.h"
+
+#include "runtime/dispatch.h"
+#include "select/result.h"
+#include "window/block.h"
+#include "window/core.h"
+#include "window/gaps.h"
+
+MS_DECLARE_KERNELS(ms_window_kernels, ms_window_8);
+MS_DECLARE_KERNELS(ms_window_kernels, ms_window_16);
+MS_DECLARE_KERNELS(ms_window_kernels, ms_window_32);
+MS_DECLARE_KERNELS(ms_window_kernels, ms_window_64);
+
+static const ms_window_method *const METHODS[MS_WINDOW_REGIME_COUNT] = {
+    [MS_WINDOW_SQUARES] = &ms_window_squares,
+    [MS_WINDOW_NETWORKS] = &ms_window_networks,
+    [MS_WINDOW_RANKS] = &ms_window_ranks,
+    [MS_WINDOW_CORES] = &ms_window_cores};
+
+static const ms_window_kernels *kernels_for(int size, ms_isa isa) {
+    static const ms_window_kernels *const tables[][MS_ISA_COUNT] = {
+        MS_KERNELS_BY_ISA(ms_window_8), MS_KERNELS_BY_ISA(ms_window_16),
+        MS_KERNELS_BY_ISA(ms_window_32), MS_KERNELS_BY_ISA(ms_window_64)};
+    return tables[__builtin_ctz((unsigned)size)][isa];
+}
+
+/* A rolling window of floats that must be full is a filter with NaN outside. */
+static void apply_rule(ms_window_plan *plan) {
+    const int64_t values = plan->box.values;
+    const int64_t min_count = plan->rule.min_count;
+    const int64_t infinity = plan->type.format.infinity;
+    plan->out_size = min_count && !infinity ? (int)sizeof(double) : plan->type.size;
+    plan->has_gaps = min_count && (min_count != values || !infinity);
+    plan->planes = 1;
+    if (min_count)
+        plan->planes = values % 2 == 0 ? 2 : min_count < values ? 3 : 1;
+    if (min_count || ms_fills_with_nan(plan))
+        plan->rule.fill = ms_quiet_nan_key(infinity);
+}
+
+static double try_regime(ms_window_plan *plan, ms_window_regime regime, int threads,
+                         const ms_window_limits *limits) {
+    plan->regime = regime;
+    plan->threads = threads;
+    plan->batch = 1;
+    plan->shared_bytes = 0;
+    for (int a = 0; a < plan->box.rank; a++)
+        plan->box.axis[a].unit = 1;
+    return METHODS[regime]->plan(plan, limits);
+}
+
+/* Planning for cores reshapes the box, so it works on a copy until it is chosen. */
+static MS_NOINLINE double time_of(const ms_window_plan *plan, ms_window_regime regime, int threads,
+                                  const ms_window_limits *limits) {
+    ms_window_plan copy;
+    memcpy(&copy, plan,
+           (size_t)((const char *)&plan->box.axis[plan->box.rank] - (const char *)plan));
+    return try_regime(&copy, regime, threads, limits);
+}
+
+void ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view *x,
+                        const ms_window_tuning *tuning) {
+    plan->type = ms_key_type_of(x->dtype, x->swapped, tuning->isa);
+    apply_rule(plan);
+    plan->kernels = kernels_for(plan->type.size, tuning->isa);
+    plan->out_kernels = kernels_for(plan->out_size, tuning->isa);
+    plan->dropped = 0;
+    const ms_window_limits limits = {
+        ms_max(MS_FREE_WORKSPACE, x->count / MS_INPUT_PER_WORKSPACE * x->item_size),
+        tuning->block_keys ? tuning->block_keys : INT64_MAX, tuning->tile_side};
+    ms_window_regime best = MS_WINDOW_AUTO;
+    double least = INFINITY;
+    for (ms_window_regime regime = MS_WINDOW_SQUARES; regime < MS_WINDOW_REGIME_COUNT; regime++) {
+        double time = time_of(plan, regime, owner->threads, &limits);
+        if (regime == tuning->regime && time < INFINITY)
+            time = 0;
+        if (time < least) {
+            least = time;
+            best = regime;
+        }
+    }
+    MS_ASSERT(best != MS_WINDOW_AUTO);
+    plan->nanoseconds = try_regime(plan, best, owner->threads, &limits);
+    owner->threads = plan->threads;
+    plan->shared = ms_plan_reserve(owner, plan->shared_bytes + plan->threads * plan->worker_bytes);
+}
+
+static ms_contents load_block(const ms_batch *batch, const int64_t *corner, char *keys) {
+    const ms_window_plan *plan = batch->job->plan;
+    const ms_box_axis *axis = &plan->box.axis[plan->box.longest];
+    if (plan->dropped)
+        return ms_load_with_short_core(batch, corner);
+    const int64_t first = corner[plan->box.longest] - axis->back;
+    return (ms_contents){
+        ms_load_layers(batch->job, corner, 0, ms_block_extent(&plan->box.axis[0]), keys),
+        {ms_max(-first, 0), ms_min(axis->x_length - first, ms_block_extent(axis))},
+        plan->rule.min_count};
+}
+
+/* Each pass doubles how far along an axis a key speaks for. This uses up the keys. */
+static void give_nans(const ms_window_plan *plan, char *keys, char *results) {
+    const ms_box *box = &plan->box;
+    for (const ms_box_axis *axis = box->axis; axis < box->axis + box->rank; axis++)
+        for (int64_t reach = 1; reach < axis->side; reach *= 2) {
+            const int64_t distance = ms_min(reach, axis->side - reach) * axis->pitch;
+            plan->kernels->spread_nans(keys, box->keys - distance, distance);
+        }
+    plan->kernels->copy_nans(results, keys, ms_result_span(box), plan->type.format.infinity);
+}
+
+static void take_means(const ms_window_plan *plan, char *lower, char *upper, char *means) {
+    const int size = plan->type.size;
+    const int64_t span = ms_result_span(&plan->box);
+    const int64_t padded = ms_round_up(span, MS_CACHE_LINE / size);
+    plan->kernels->store(&(ms_matrix){lower, 1, padded, 0, size}, &plan->type.format, lower, 0);
+    if (upper != lower)
+        plan->kernels->store(&(ms_matrix){upper, 1, padded, 0, size}, &plan->type.format, upper, 0);
+    ms_store_results(&plan->type, &(ms_question){.mean = true}, means, plan->out_size,
+                     &(ms_neighbours){lower, upper, .count = span});
+}
+
+static void finish_block(const ms_batch *batch, const int64_t *corner, const ms_contents *contents,
+                         int64_t offset) {
+    const ms_window_plan *plan = batch->job->plan;
+    char *keys = batch->keys + offset;
+    char *results = batch->results + offset;
+    char *means = batch->keys + plan->means;
+    int32_t *before = (int32_t *)(batch->keys + plan->gaps);
+    const bool gaps = ms_any_gaps(plan, contents);
+    char *lower = results + (plan->planes == 3 && !gaps ? ms_plane_bytes(plan) : 0);
+    char *upper = results + (plan->planes > 1 ? ms_plane_bytes(plan) : 0);
+    if (gaps) {
+        ms_mark_gaps(plan, contents, keys, before);
+        if (plan->planes > 1)
+            ms_pick_middles(plan, before, results);
+    } else if (contents->has_nan) {
+        give_nans(plan, keys, results);
+    }
+    if (!plan->rule.min_count || (plan->type.format.infinity && lower == upper && !gaps)) {
+        ms_store_block(batch->job, corner, lower, &plan->type.format);
+        return;
+    }
+    take_means(plan, lower, upper, means);
+    if (gaps)
+        ms_blank_sparse(plan, contents, before, means);
+    ms_store_block(batch->job, corner, means, &ms_already_keys);
+}
+
+static void run_batch(void *context, int64_t task, int worker) {
+    const ms_window_job *job = context;
+    const ms_window_plan *plan = job->plan;
+    char *own = job->workspace + plan->shared + plan->shared_bytes + worker * plan->worker_bytes;
+    const ms_batch batch = {job, own, own + plan->results, own + plan->scratch,
+                            ms_team_cancel(job->team, worker)};
+    const int64_t first = task * plan->batch;
+    const int64_t count = ms_min(plan->batch, plan->box.blocks - first);
+    ms_contents contents[MS_SLOT_BYTES];
+    int64_t corner[MIDSPAN_MAX_RANK];
+    for (int64_t i = 0; i < count; i++) {
+        char *keys = batch.keys + i * plan->block_bytes;
+        ms_block_corner(&plan->box, first + i, corner);
+        contents[i] = load_block(&batch, corner, keys);
+        if (plan->planes > 1 && ms_any_gaps(plan, &contents[i]))
+            ms_mark_gaps(plan, &contents[i], keys, (int32_t *)(own + plan->gaps));
+    }
+    METHODS[plan->regime]->find(&batch);
+    if (ms_cancelled(batch.cancel))
+        return;
+    for (int64_t i = 0; i < count; i++) {
+        ms_block_corner(&plan->box, first + i, corner);
+        finish_block(&batch, corner, &contents[i], i * plan->block_bytes);
+    }
+}
+
+void ms_run_window(ms_window_job *job) {
+    const ms_window_plan *plan = job->plan;
+    if (METHODS[plan->regime]->prepare)
+        METHODS[plan->regime]->prepare(job);
+    ms_parallel(job->team, ms_ceil_div(plan->box.blocks, plan->batch), run_batch, job);
+}

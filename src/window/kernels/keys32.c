@@ -1,0 +1,2 @@
+#define MS_KEY_BITS 32
+#include "window/kernels/table.inc"

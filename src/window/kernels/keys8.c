@@ -1,0 +1,2 @@
+#define MS_KEY_BITS 8
+#include "window/kernels/table.inc"

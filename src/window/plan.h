@@ -1,0 +1,131 @@
+/* A sliding median's plan and job, and what its methods share. */
+#ifndef MS_WINDOW_PLAN_H
+#define MS_WINDOW_PLAN_H
+
+#include "base/element.h"
+#include "runtime/plan.h"
+#include "select/source.h"
+#include "window/box.h"
+#include "window/kernels.h"
+
+typedef enum ms_window_regime {
+    MS_WINDOW_AUTO,
+    MS_WINDOW_SQUARES,  /* small squares: a compiled network, with neighbours in the lanes */
+    MS_WINDOW_NETWORKS, /* a network built for the box, with a block in each lane */
+    MS_WINDOW_RANKS,    /* a block is sorted once, and a tally of ranks slides over it */
+    MS_WINDOW_CORES,    /* the same for a box too large to hold, cut down to its middle values */
+    MS_WINDOW_REGIME_COUNT
+} ms_window_regime;
+
+/* What a window gives. */
+typedef struct ms_window_rule {
+    midspan_border border;
+    int64_t fill;      /* the key outside a constant border */
+    int64_t min_count; /* 0 for a filter; else NaNs and the outside are gaps, and middles meet */
+} ms_window_rule;
+
+typedef struct ms_network_plan {
+    int64_t tile_side; /* the most outputs that one run of the network has along an axis */
+    int64_t most_exchanges;
+    int64_t most_slots;
+    bool across; /* the lanes are neighbours along the innermost axis, not blocks */
+} ms_network_plan;
+
+typedef struct ms_window_plan {
+    ms_key_type type;
+    const ms_window_kernels *kernels;
+    const ms_window_kernels *out_kernels;
+    int out_size;
+    ms_window_rule rule;
+    bool has_gaps; /* gaps are counted; without this, a NaN in a window gives NaN */
+    int planes;    /* how many neighbouring ranks each window needs, the middle ones */
+
+    ms_window_regime regime;
+    double nanoseconds; /* what the cost model expects */
+    int threads;
+    int64_t batch;       /* the blocks in a task */
+    int64_t block_bytes; /* from one block's keys, or results, to the next's */
+    int64_t dropped;     /* how much longer the box's first axis really is; see core.h */
+    ms_network_plan network;
+
+    /* The workspace: a part that all share, then one for each thread, with these offsets. */
+    int64_t shared, shared_bytes, worker_bytes;
+    int64_t results, gaps, means, scratch;
+    ms_box box;
+} ms_window_plan;
+
+typedef struct ms_window_job {
+    const ms_window_plan *plan;
+    const char *x;
+    char *out;
+    char *workspace;
+    ms_team *team;
+    ms_program program; /* the networks regime fills these in */
+    int64_t tile_side;
+} ms_window_job;
+
+/* What a block's keys turned out to hold. */
+typedef struct ms_contents {
+    bool has_nan;
+    midspan_range inside; /* the positions along the longest axis that lie in x */
+    int64_t min_count;    /* the rule's, less the values that were dropped */
+} ms_contents;
+
+/* A thread's blocks. Results go by plane, then by block. */
+typedef struct ms_batch {
+    const ms_window_job *job;
+    char *keys;
+    char *results;
+    char *scratch;
+    ms_cancel cancel;
+} ms_batch;
+
+/* The bounds on a plan. Tests lower them to reach the edges of blocks with small arrays. */
+typedef struct ms_window_limits {
+    int64_t workspace;
+    int64_t block_keys;
+    int64_t tile_side;
+} ms_window_limits;
+
+typedef struct ms_window_method {
+    /* Cuts the blocks for the plan's threads and calls ms_lay_out(). Gives the time in nanoseconds,
+     * or infinity if the method does not apply. */
+    double (*plan)(ms_window_plan *plan, const ms_window_limits *limits);
+    void (*prepare)(ms_window_job *job); /* may be null */
+    void (*find)(const ms_batch *batch);
+} ms_window_method;
+
+extern const ms_window_method ms_window_squares, ms_window_networks, ms_window_ranks,
+    ms_window_cores;
+
+enum { MS_WINDOW_BYTES_PER_THREAD = 2 << 20 };
+
+/* Places a thread's buffers, lowers the threads to the tasks, and gives the time of a job whose
+ * tasks spend this long on medians. Infinity if the workspace is too large. */
+double ms_lay_out(ms_window_plan *plan, const ms_window_limits *limits, int64_t scratch_bytes,
+                  double task_nanoseconds);
+
+/* What ms_lay_out() takes for each key of a block. */
+MS_INLINE int64_t ms_bytes_per_key(const ms_window_plan *plan) {
+    return (1 + plan->planes) * plan->type.size + (plan->has_gaps ? sizeof(int32_t) : 0) +
+           (plan->rule.min_count ? plan->out_size : 0);
+}
+
+MS_INLINE bool ms_fills_with_nan(const ms_window_plan *plan) {
+    return plan->type.format.infinity && plan->rule.fill > plan->type.format.infinity;
+}
+
+MS_INLINE int64_t ms_first_rank(const ms_window_plan *plan) {
+    return plan->box.values / 2 - (plan->planes > 1);
+}
+
+MS_INLINE int64_t ms_plane_bytes(const ms_window_plan *plan) {
+    return plan->batch * plan->block_bytes;
+}
+
+MS_INLINE int64_t ms_key_at(const char *keys, int64_t index, int size) {
+    const int unused = 64 - 8 * size;
+    return (int64_t)(ms_load_bits(keys + index * size, size, false) << unused) >> unused;
+}
+
+#endif

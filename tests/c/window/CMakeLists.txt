@@ -1,0 +1,5 @@
+midspan_add_sweep(window_sweep sweep.c trial.c)
+midspan_add_cmocka_test(window_calls test_calls.c)
+if(TARGET window_calls AND (MIDSPAN_SANITIZE OR MIDSPAN_FUZZ))
+  target_compile_definitions(window_calls PRIVATE SANITIZED)
+endif()
