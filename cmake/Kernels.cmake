@@ -1,9 +1,13 @@
 # The instruction sets of the target processor. Kernel sources are compiled once for each.
 option(MIDSPAN_EMULATE_AVX512 "For tests: run the AVX-512 kernels on AVX2, over SIMDe" OFF)
+option(MIDSPAN_AVX512 "Build the AVX-512 kernels; a test build that cannot run them is quicker without" ON)
 
 set(MIDSPAN_ISAS portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  list(APPEND MIDSPAN_ISAS avx2 avx512)
+  list(APPEND MIDSPAN_ISAS avx2)
+  if(MIDSPAN_AVX512)
+    list(APPEND MIDSPAN_ISAS avx512)
+  endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   list(APPEND MIDSPAN_ISAS neon)
 endif()
