@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench import machine
 from bench.report import Row, Table
-from bench.suites import SUITES
+from bench.suites import AGAINST_ITSELF, SUITES
 from bench.timing import BRIEF, FULL, Referee
 
 
@@ -62,12 +62,13 @@ def _draw(table: Table, folder: Path, facts: Row) -> None:
 def main() -> None:
     options = _parse()
     options.out.mkdir(parents=True, exist_ok=True)
-    facts = machine.describe()
+    suites = options.suites or [name for name in SUITES if not name.endswith("sweep")]
+    facts = machine.describe(with_rates=not AGAINST_ITSELF.issuperset(suites))
     print(", ".join(f"{key}: {value}" for key, value in facts.items()))
     method = BRIEF if options.brief else FULL
     referee = Referee(machine.BUILD / "bench/peers.json", options.alone, method)
     measured = 0
-    for name in options.suites or [name for name in SUITES if not name.endswith("sweep")]:
+    for name in suites:
         for table in SUITES[name](lambda case: bool(options.pattern.search(case)), referee):
             measured += len(table.rows)
             if table.rows:

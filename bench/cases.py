@@ -48,7 +48,7 @@ class Case:
             centres = random_values(rng, (8, self.shape[1]), self.dtype)
             x = (centres[rng.integers(8, size=len(x))] + 1e-3 * x).astype(x.dtype)
         elif self.data != "random":
-            x = _with_pattern(x, self.axis, self.data)
+            x = with_pattern(x, self.axis, self.data)
         if self.operator == "nanmedian":
             x[rng.random(self.shape, np.float32) < 0.1] = np.nan
         return x
@@ -69,7 +69,7 @@ def exact_and_sortable(x: Array) -> Array:
     return x if x.itemsize > 2 else x.astype(np.float32)
 
 
-def _with_pattern(x: Array, axis: int | None, pattern: str) -> Array:
+def with_pattern(x: Array, axis: int | None, pattern: str) -> Array:
     """Rewrites every slice along the axis."""
     slices = x.reshape(-1) if axis is None else np.moveaxis(x, axis, -1)
     length = slices.shape[-1]

@@ -8,7 +8,7 @@ import midspan
 from bench import machine
 from bench.contenders import Contender
 from bench.distance_cases import CASES, DistanceCase, Problem, between
-from bench.report import TIME, Column, Row, Table, named_times, ratio, seconds
+from bench.report import MISSED, TIME, Column, Row, Table, named_times, ratio, seconds
 from bench.timing import BRIEF, PAUSE, Method, Referee
 
 _COLUMNS = [
@@ -18,7 +18,6 @@ _COLUMNS = [
     Column("peer_seconds", "Its time", 8, seconds),
     Column("ratio", "Ratio", 6, ratio),
 ]
-_MISSED = Column("missed", "Missed", 0, ", ".join)
 
 
 def _race(problem: Problem, referee: Referee, method: Method, threads: int | None) -> Row:
@@ -82,7 +81,7 @@ def distances(wanted: Callable[[str], bool], referee: Referee) -> list[Table]:
         Column("one_thread_ratio", "Ratio", 0, ratio),
     ]
     table = Table(
-        "distances", [*_COLUMNS, *columns, _MISSED, Column("peers", "All peers", 0, named_times)]
+        "distances", [*_COLUMNS, *columns, MISSED, Column("peers", "All peers", 0, named_times)]
     )
     for case in CASES:
         if wanted(case.name):
@@ -92,7 +91,7 @@ def distances(wanted: Callable[[str], bool], referee: Referee) -> list[Table]:
 
 def distance_sweep(wanted: Callable[[str], bool], referee: Referee) -> list[Table]:
     """The shapes between the cases of `distances`, in one short round each."""
-    table = Table("distance-sweep", [*_COLUMNS, _MISSED])
+    table = Table("distance-sweep", [*_COLUMNS, MISSED])
     for case in between():
         if wanted(case.name):
             row = _race(Problem(case), referee, BRIEF, None)

@@ -117,15 +117,21 @@ def memory_allowed(case: Case, x: Array) -> int:
     return max(16 * MIB, x.nbytes // 8) + 2 * _THREADS * MIB
 
 
-def describe() -> dict[str, Any]:
+def _rates() -> dict[str, float]:
+    large = np.ones(256 * MIB, np.uint8)
+    return {
+        "float32 multiply-adds (10^9/s)": round(multiply_add_rate() / 1e9, 1),
+        "memory reads (GB/s)": round(large.nbytes / read_seconds(large) / 1e9, 1),
+    }
+
+
+def describe(with_rates: bool) -> dict[str, Any]:
     cpuinfo = Path("/proc/cpuinfo")
     models = re.findall(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else []
-    large = np.ones(256 * MIB, np.uint8)
     return {
         "processor": models[0] if models else platform.machine(),
         **midspan.info(),
-        "float32 multiply-adds (10^9/s)": round(multiply_add_rate() / 1e9, 1),
-        "memory reads (GB/s)": round(large.nbytes / read_seconds(large) / 1e9, 1),
+        **(_rates() if with_rates else {}),
         "python": platform.python_version(),
         **{name: version(name) for name in ("torch", "numpy", "scipy", "bottleneck", "numkong")},
         "faiss": version("faiss-cpu"),

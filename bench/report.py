@@ -39,6 +39,7 @@ class Column:
 
 CASE = Column("case", "Case", 44)
 TIME = Column("seconds", "midspan", 8, seconds)
+MISSED = Column("missed", "Missed", 0, ", ".join)
 
 
 @dataclass

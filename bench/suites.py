@@ -5,9 +5,20 @@ from dataclasses import replace
 from statistics import geometric_mean, median
 from typing import TypeAlias
 
-from bench import command, distances, machine, order_statistics, sliding, sweep
+from bench import cliffs, command, distances, machine, order_statistics, scaling, sliding, sweep
 from bench.cases import CASES, PATTERNS, TENFOLD, Case
-from bench.report import CASE, TIME, Column, Row, Table, mebibytes, named_times, ratio, seconds
+from bench.report import (
+    CASE,
+    MISSED,
+    TIME,
+    Column,
+    Row,
+    Table,
+    mebibytes,
+    named_times,
+    ratio,
+    seconds,
+)
 from bench.timing import BRIEF, Referee, Times, time_in_turn, time_ours
 
 Filter: TypeAlias = Callable[[str], bool]
@@ -25,7 +36,6 @@ _MEMORY = [
     Column("extra_bytes", "Extra MiB", 0, mebibytes),
     Column("allowed_bytes", "Allowed", 0, mebibytes),
 ]
-_MISSED = Column("missed", "Missed", 0, ", ".join)
 
 
 def _against_peer(case: Case, times: Times) -> Row:
@@ -89,7 +99,7 @@ def cases(wanted: Filter, referee: Referee) -> list[Table]:
             Column("one_thread_seconds", "1 thread", 0, seconds),
             Column("one_thread_ratio", "Ratio", 0, ratio),
             *_MEMORY,
-            _MISSED,
+            MISSED,
         ],
     )
     for case in CASES:
@@ -116,7 +126,7 @@ def cases(wanted: Filter, referee: Referee) -> list[Table]:
 def patterns(wanted: Filter, referee: Referee) -> list[Table]:
     """Each median case on ordered and repetitive data, as a multiple of its time on random data."""
     columns = [Column(pattern, pattern, 0, ratio) for pattern in PATTERNS]
-    table = Table("patterns", [CASE, TIME, *columns, _MISSED])
+    table = Table("patterns", [CASE, TIME, *columns, MISSED])
     referee.wait_for_quiet()
     for case in CASES:
         if case.operator == "median" and wanted(case.name):
@@ -190,7 +200,7 @@ def pytorch(wanted: Filter, referee: Referee) -> list[Table]:
     from bench import jobs  # Slow to load.
 
     stock = Column("stock_seconds", "PyTorch", 8, seconds)
-    table = Table("pytorch", [CASE, TIME, stock, _RATIO, _FLOOR, _MISSED])
+    table = Table("pytorch", [CASE, TIME, stock, _RATIO, _FLOOR, MISSED])
     for job in jobs.JOBS:
         if wanted(job.name):
             ours, theirs = jobs.measure(job, referee.method)
@@ -206,7 +216,7 @@ def fusion(wanted: Filter, referee: Referee) -> list[Table]:
 
     others = {"two_steps": "In two steps", "scipy": "SciPy, NumPy", "torch": "PyTorch"}
     times = [Column(key, title, 8, seconds) for key, title in others.items()]
-    table = Table("fusion", [CASE, TIME, *times, _RATIO, _FLOOR, _MEMORY[0], _MISSED])
+    table = Table("fusion", [CASE, TIME, *times, _RATIO, _FLOOR, _MEMORY[0], MISSED])
     for case in fused.CASES:
         if wanted(fused.name_of(case)):
             row = fused.measure(case, referee.method)
@@ -218,17 +228,16 @@ def fusion(wanted: Filter, referee: Referee) -> list[Table]:
 def reading(wanted: Filter, referee: Referee) -> list[Table]:
     """The command's reader of text, beside numpy.loadtxt."""
     loadtxt = Column("numpy", "numpy.loadtxt", 8, seconds)
-    table = Table("reading", [CASE, TIME, loadtxt, _RATIO, _MISSED])
+    table = Table("reading", [CASE, TIME, loadtxt, _RATIO])
     for name in filter(wanted, command.FILES):
         referee.wait_for_quiet()
-        row = command.measure(name)
-        table.add(row | {"case": name, "missed": ["floor"] if row["ratio"] < 1 else []})
+        table.add(command.measure(name) | {"case": name})
     return [table]
 
 
 def surface(wanted: Filter, referee: Referee) -> list[Table]:
     """The shapes, types and axes between and beside the cases."""
-    table = Table("sweep", [Column("panel", "Panel", 14), *_AGAINST_PEER, _MISSED])
+    table = Table("sweep", [Column("panel", "Panel", 14), *_AGAINST_PEER, MISSED])
     for point in sweep.points():
         if wanted(f"{point.panel}/{point.case.name}"):
             x = point.case.make()
@@ -251,6 +260,11 @@ SUITES = {
     "reading": reading,
     "sliding": sliding.cases,
     "windows": sliding.windows,
+    "cliffs": cliffs.cliffs,
+    "scaling": scaling.scaling,
     "sweep": surface,
     "distance-sweep": distances.distance_sweep,
+    "cliff-sweep": cliffs.cliff_sweep,
 }
+# These compare midspan with itself, and need none of the machine's limits.
+AGAINST_ITSELF = {"scaling", "cliffs", "cliff-sweep"}
