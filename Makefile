@@ -115,6 +115,8 @@ test-bench: build python
 	    --out build/bench-test
 	$(PYTHON) -m bench cases patterns overhead fusion pytorch --brief \
 	    -k 'median-1000-|-100x16-|256x128' --out build/bench-test
+	$(PYTHON) -m bench cliffs cliff-sweep scaling --brief --out build/bench-test \
+	    -k '1400x2048|384x128-float32-p9|-(4096x1024|256x256|200000|4x128|16x65536)-.*ties$$'
 	$(PYTHON) -m bench statistics --brief -k '4096x1024.*(axis1|-3q)$$' --out build/bench-test
 	$(PYTHON) -m bench sliding windows --brief -k '(uint16|float64)-(3x3|11)$$' --out build/bench-test
 

@@ -28,7 +28,7 @@ class Cliff:
 
 
 def _on(plain: Call, kinds: Iterable[str]) -> list[Call]:
-    return [replace(plain, **{"layout" if kind in LAYOUTS else "data": kind}) for kind in kinds]
+    return [replace(plain, layout=k) if k in LAYOUTS else replace(plain, data=k) for k in kinds]
 
 
 def _at_each_p(plain: Call, fewer_rows: tuple[int, int]) -> list[Call]:
@@ -121,13 +121,17 @@ def _options(plain: Call) -> list[Call]:
     return found
 
 
+def _applies(kind: str, plain: Call) -> bool:
+    if len(plain.shapes[0]) == 1:
+        return kind not in ("fortran", "clusters", "duplicates")
+    if plain in _BACKWARD:
+        return kind != "swapped"  # No tensor of PyTorch's is.
+    return (kind, plain.operator) != ("duplicates", "within")  # It would have more to write.
+
+
 def _sweep() -> Iterator[Cliff]:
     for plain in _FORWARD + _BACKWARD + _SELECTIONS + _SLIDING:
-        # Duplicates give `within` more to write, and a series has no rows.
-        left_out = {"duplicates"} if plain.operator == "within" else set()
-        if len(plain.shapes[0]) == 1:
-            left_out = {"fortran", "clusters", "duplicates"}
-        kinds = [kind for kind in (*DATA, *LAYOUTS) if kind not in left_out]
+        kinds = [kind for kind in (*DATA, *LAYOUTS) if _applies(kind, plain)]
         yield Cliff(plain, _on(plain, kinds) + _options(plain), _SWEEP_LIMIT)
 
 

@@ -5,7 +5,7 @@ import ctypes
 import heapq
 import subprocess
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -58,25 +58,25 @@ JOBS = [
     call("within", (16, 128), (650_000, 128), radius=13.2),
     call("pdist_median", (10_000, 16)),
     call("pdist_median", (1650, 1536)),
-    call("median", (200_000_000,)),
-    call("median", (200_000_000,), return_indices=True),
-    call("median", (400_000_000,), dtype="uint8"),
+    call("median", (160_000_000,)),
+    call("median", (160_000_000,), return_indices=True),
+    call("median", (500_000_000,), dtype="uint8"),
     call("median", (8, 20_000_000), axis=1),
-    call("median", (100, 1_000_000), axis=1),
-    call("median", (60_000, 1024), axis=1),
-    call("median", (25, 4_000_000), axis=0),
-    call("median", (500_000, 100), axis=0),
-    call("median", (10_000_000, 4), axis=0),
-    call("quantile", (100_000_000,), q=_QUARTILES),
-    call("quantile", (20_000_000,), q=tuple(i / 100 for i in range(101))),
+    call("median", (120, 1_000_000), axis=1),
+    call("median", (155_000, 1024), axis=1),
+    call("median", (25, 3_000_000), axis=0),
+    call("median", (650_000, 100), axis=0),
+    call("median", (35_000_000, 4), axis=0),
+    call("quantile", (110_000_000,), q=_QUARTILES),
+    call("quantile", (10_000_000,), q=tuple(i / 100 for i in range(101))),
     call("mad", (80_000_000,)),
-    call("mad", (30_000, 1024), axis=1),
-    call("median_filter", (6000, 6000), size=5),
-    call("median_filter", (1024, 1024), size=15),
-    call("median_filter", (1200, 1200), dtype="uint8", size=31),
-    call("rolling_median", (10_000_000,), dtype="float64", window=11),
-    call("rolling_median", (2_000_000,), dtype="float64", window=1001),
-    call("rolling_median", (1_500_000,), dtype="float64", window=100_001),
+    call("mad", (55_000, 1024), axis=1),
+    call("median_filter", (5200, 5200), size=5),
+    call("median_filter", (1200, 1200), size=15),
+    call("median_filter", (1400, 1400), dtype="uint8", size=31),
+    call("rolling_median", (12_500_000,), dtype="float64", window=11),
+    call("rolling_median", (2_400_000,), dtype="float64", window=1001),
+    call("rolling_median", (1_800_000,), dtype="float64", window=100_001),
 ]
 
 
@@ -113,10 +113,10 @@ def _record(run: Callable[[], Any]) -> tuple[Any, Array]:
     return result, np.frombuffer(ctypes.string_at(address, count * _EVENT.itemsize), _EVENT)
 
 
-def _same_bits(first: Any, second: Any) -> bool:
+def _same(first: Any, second: Any) -> bool:
     if isinstance(first, tuple):
-        return all(map(_same_bits, first, second))
-    return np.array_equal(first, second)
+        return all(map(_same, first, second))
+    return np.array_equal(first, second, equal_nan=True)
 
 
 def _measure(job: Call, rounds: int) -> tuple[float, Array]:
@@ -128,7 +128,7 @@ def _measure(job: Call, rounds: int) -> tuple[float, Array]:
         expected = job.bind(inputs, 1)()
         single = min(single, time.perf_counter() - start)
         result, events = _record(job.bind(inputs, CORES, _timed_core().module))
-        if not _same_bits(result, expected):
+        if not _same(result, expected):
             raise SystemExit(f"the result of {job.name} depends on the thread count")
         logs.append(events)
         del result, expected
@@ -147,8 +147,8 @@ def _span(tasks: Array, threads: int) -> float:
 
 
 def _model(single: float, events: Array) -> Row:
-    spent: dict[str, float] = Counter()
-    work: dict[str, float] = Counter()
+    spent: dict[str, float] = defaultdict(float)
+    work: dict[str, float] = defaultdict(float)
     fewest: dict[str, int] = {}
     stages, serial = np.split(events, np.flatnonzero(events["threads"])[1:]), 0.0
     for stage in stages:

@@ -87,7 +87,7 @@ def _gradient_agrees(row: Array, others: Array, incoming: Array, p: float, found
     terms = np.where(differences == 0, 0, np.sign(differences) * sizes) * incoming[:, None]
     if p != 1:
         terms[np.isnan(differences).any(-1)] = np.nan
-    return _close(found, terms.sum(0), 0, 2 * _bound(row) * max(p, 1) * abs(terms).sum(0))
+    return _close(found, terms.sum(0), 0, 2 * _bound(row) * abs(terms).sum(0))
 
 
 def _backward_agrees(job: Call, inputs: list[Array], result: Any, i: int) -> bool:
