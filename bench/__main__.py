@@ -2,12 +2,20 @@
 
 import argparse
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from bench import machine
 from bench.report import Row, Table
 from bench.suites import AGAINST_ITSELF, SUITES
 from bench.timing import BRIEF, FULL, Referee
+
+# For a table, the function that draws it and the figure that it draws.
+_CHARTS = {
+    "cases": ("summary", "strongest_ratio"),
+    "sweep": ("sweep", "ratio"),
+    "windows": ("windows", "each"),
+}
 
 
 def _parse() -> argparse.Namespace:
@@ -35,7 +43,13 @@ def _parse() -> argparse.Namespace:
     parser.add_argument(
         "--brief",
         action="store_true",
-        help="one short round of each case, against the exact peers only, on all threads only",
+        help="one short round of each case, against the floors' peers only, on all threads only",
+    )
+    parser.add_argument(
+        "--rounds",
+        type=int,
+        default=FULL.rounds,
+        help="the turns that each contender takes (default: %(default)s)",
     )
     parser.add_argument(
         "--out",
@@ -46,13 +60,14 @@ def _parse() -> argparse.Namespace:
     options = parser.parse_args()
     for name in set(options.suites) - set(SUITES):
         parser.error(f"there is no suite {name!r}; choose from {', '.join(SUITES)}")
+    if options.rounds < 1:
+        parser.error(f"--rounds is {options.rounds}; it must be at least 1")
     return options
 
 
 def _draw(table: Table, folder: Path, facts: Row) -> None:
-    rows = [row for row in table.rows if row.get("ratio") or row.get("each")]
-    chart = {"cases": "summary", "sweep": "sweep", "windows": "windows"}.get(table.name)
-    if rows and chart:
+    chart, shown = _CHARTS.get(table.name, ("", ""))
+    if rows := [row for row in table.rows if row.get(shown)]:
         from bench import plots  # Slow to load.
 
         caption = "midspan {version} on {processor}, {isa}, {threads} threads".format(**facts)
@@ -65,7 +80,7 @@ def main() -> None:
     suites = options.suites or [name for name in SUITES if not name.endswith("sweep")]
     facts = machine.describe(with_rates=not AGAINST_ITSELF.issuperset(suites))
     print(", ".join(f"{key}: {value}" for key, value in facts.items()))
-    method = BRIEF if options.brief else FULL
+    method = BRIEF if options.brief else replace(FULL, rounds=options.rounds)
     referee = Referee(machine.BUILD / "bench/peers.json", options.alone, method)
     measured = 0
     for name in suites:

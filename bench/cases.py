@@ -28,7 +28,8 @@ class Case:
     p: float = 2
     axis: int | None = None
     data: str = "random"  # or clusters, windows or one of PATTERNS
-    floor: float | None = None  # the least acceptable ratio to the fastest peer
+    floor: float | None = None  # the least acceptable ratio to the fastest exact peer
+    against: str | None = None  # or to this peer
 
     @property
     def name(self) -> str:
@@ -106,7 +107,7 @@ CASES = [
     Case("pdist", (2048, 128), p=0, floor=4),
     Case("pdist", (512, 128), p=3, floor=30),
     Case("pdist", (512, 128), p=0.5, floor=15),
-    Case("pdist", (512, 128), p=1.7, floor=5),
+    Case("pdist", (512, 128), p=1.7, floor=13),
     Case("median", (1000,), floor=1.5),
     Case("median", (2**24,), floor=10),
     Case("median", (2**24,), "float16", floor=40),
@@ -124,6 +125,9 @@ CASES = [
     Case("median", (101, 32768), axis=0, floor=5),
     Case("median", (4096, 1024), axis=0, floor=8),
 ]
+
+# These stay out of the means, which compare one release with another on the cases above.
+FURTHER_CASES = [Case("pdist", (256, 4096), floor=1.4, against="faiss.pairwise")]
 
 # Each pair is a job and one of ten times the work.
 TENFOLD = [

@@ -13,14 +13,17 @@ from scipy.spatial import distance
 import midspan
 from bench.cases import Array, Case, exact_and_sortable
 
+_LOOSELY_CHECKED = 100_000  # of a rival's distances
+
 
 @dataclass(frozen=True)
 class Contender:
     name: str
     call: Callable[[], Any]
-    is_peer: bool = True  # False for one that is only shown
+    holds_floor: bool = True  # whether the case's floor stands on this one
     threaded: bool = False
     averages: bool = False  # gives the mean of the middles
+    power: float = 1  # gives the distances to this power
 
 
 def ours(case: Case, x: Array, **extra: Any) -> Callable[[], Any]:
@@ -91,7 +94,7 @@ def _square_forms(x: Array, p: float) -> list[Contender]:
 
 def _condensed(result: Any) -> Array:
     values = _to_numpy(result)
-    return values if values.ndim == 1 else values[np.triu_indices(len(values), 1)]
+    return values if values.ndim == 1 else distance.squareform(values, checks=False)
 
 
 def _within_bound(values: Array, exact: Array, dtype: np.dtype[Any]) -> bool:
@@ -127,7 +130,7 @@ def _pdist_rivals(case: Case, x: Array, peers_only: bool) -> list[Contender]:
     ]
     if not peers_only:
         forms = zip(_square_forms(x, case.p), _accurate_on_near_duplicates(case), strict=True)
-        found += [replace(form, is_peer=accurate) for form, accurate in forms]
+        found += [replace(form, holds_floor=accurate) for form, accurate in forms]
     return found
 
 
@@ -167,7 +170,7 @@ def _select_rivals(case: Case, x: Array, peers_only: bool) -> list[Contender]:
             Contender("torch.median", partial(torch.median, tensor, *along), threaded=True)
         )
     if not peers_only:
-        found.append(Contender("torch.sort+gather", sort_then_gather, is_peer=False, threaded=True))
+        found.append(Contender("torch.sort+gather", sort_then_gather, False, threaded=True))
     return found
 
 
@@ -212,12 +215,16 @@ class Reference:
     def check_rival(self, rival: Contender, result: Any) -> None:
         """Loose: it only proves that the rival was asked for the same thing."""
         if self.case.operator == "pdist":
-            values, exact = _condensed(result), self.values
+            step = len(self.values) // _LOOSELY_CHECKED + 1
+            values, exact = (
+                abs(_condensed(result)[::step]) ** (1 / rival.power),
+                self.values[::step],
+            )
             if rival.name == "scipy.pdist" and self.case.p == 0:
                 values = values * self.x.shape[1]
         else:
             values, exact = _to_numpy(result), self.means if rival.averages else self.values
-            if rival.averages and self.x.dtype.kind == "i":
+            if rival.name.startswith("bottleneck") and self.x.dtype.kind == "i":
                 return  # Bottleneck's sum of two integer middles overflows.
         scale = float(np.nanmax(np.abs(exact.astype(np.float64))))
         if not np.allclose(values.astype(np.float64), exact, 0.02, 0.02 * scale, equal_nan=True):

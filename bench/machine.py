@@ -135,4 +135,6 @@ def describe(with_rates: bool) -> dict[str, Any]:
         "python": platform.python_version(),
         **{name: version(name) for name in ("torch", "numpy", "scipy", "bottleneck", "numkong")},
         "faiss": version("faiss-cpu"),
+        "polars": version("polars"),
+        "opencv": version("opencv-python-headless"),
     }

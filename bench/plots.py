@@ -36,9 +36,10 @@ def summary(rows: list[Row], folder: Path, caption: str) -> None:
         axes = figure.add_subplot(1, len(operators), place)
         mine = [row for row in reversed(rows) if row["operator"] == operator]
         labels = [row["case"].removeprefix(f"{operator}-").replace("-", " ") for row in mine]
-        bars = axes.barh(labels, [row["ratio"] - 1 for row in mine], left=1, color="#2a6f97")
-        axes.bar_label(bars, [f"{row['ratio']:.1f}" for row in mine], padding=3, fontsize=8)
-        axes.set(title=operator, xscale="log", xlabel=_RATIO, axisbelow=True)
+        ratios = [row["strongest_ratio"] for row in mine]
+        bars = axes.barh(labels, [ratio - 1 for ratio in ratios], left=1, color="#2a6f97")
+        axes.bar_label(bars, [f"{ratio:.1f}" for ratio in ratios], padding=3, fontsize=8)
+        axes.set(title=operator, xscale="log", xlabel=f"{_RATIO}, exact or not", axisbelow=True)
         axes.margins(x=0.12, y=0.01)
         axes.tick_params(labelsize=8)
         axes.spines[["top", "right"]].set_visible(False)

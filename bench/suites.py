@@ -6,7 +6,7 @@ from statistics import geometric_mean, median
 from typing import TypeAlias
 
 from bench import cliffs, command, distances, machine, order_statistics, scaling, sliding, sweep
-from bench.cases import CASES, PATTERNS, TENFOLD, Case
+from bench.cases import CASES, FURTHER_CASES, PATTERNS, TENFOLD, Case
 from bench.report import (
     CASE,
     MISSED,
@@ -49,6 +49,19 @@ def _against_peer(case: Case, times: Times) -> Row:
     }
 
 
+def _against_strongest(times: Times) -> Row:
+    everyone = times.peers | times.others
+    if not times.others:
+        return {}
+    name = min(everyone, key=everyone.__getitem__)
+    return {
+        "strongest": name,
+        "strongest_seconds": everyone[name],
+        "strongest_ratio": everyone[name] / times.ours,
+        "others": times.others,
+    }
+
+
 def _case_row(case: Case, referee: Referee) -> Row:
     x = case.make()
     times = referee.measure(case, x, referee.method)
@@ -56,14 +69,19 @@ def _case_row(case: Case, referee: Referee) -> Row:
     bound, bound_seconds = machine.limit(case, x)
     extra, allowed = machine.extra_memory(case, x), machine.memory_allowed(case, x)
     single, peer_single = times.ours_one_thread, times.peer_one_thread
+    strongest = _against_strongest(times)
+    if case.against:
+        named = {name: time for name, time in times.others.items() if name == case.against}
+        times, peer_single = replace(times, peers=named), None
     missed = {
         "floor": times.ratio and case.floor and times.ratio < case.floor,
         "memory": extra and extra > allowed,
     }
     return _against_peer(case, times) | {
+        **strongest,
         "operator": case.operator,
+        "in_means": case in CASES,
         "floor": case.floor,
-        "shown": times.shown or None,
         "limit": bound,
         "share": bound_seconds / times.ours,
         "one_thread_seconds": single,
@@ -76,14 +94,15 @@ def _case_row(case: Case, referee: Referee) -> Row:
 
 def _means(rows: list[Row]) -> str:
     wordings = {
-        "ratio": "{:.1f} times the fastest peer",
-        "one_thread_ratio": "{:.1f} on one thread each",
+        "strongest_ratio": "{:.1f} times the fastest peer of any kind",
+        "ratio": "{:.1f} times the floors' peers",
+        "one_thread_ratio": "{:.1f} times those on one thread each",
         "share": "{:.0%} of the limit",
     }
     return ", ".join(
         wording.format(geometric_mean(row[key] for row in rows))
         for key, wording in wordings.items()
-        if all(row[key] for row in rows)
+        if all(row.get(key) for row in rows)
     )
 
 
@@ -92,7 +111,13 @@ def cases(wanted: Filter, referee: Referee) -> list[Table]:
     table = Table(
         "cases",
         [
-            *_AGAINST_PEER,
+            CASE,
+            TIME,
+            Column("strongest", "Fastest peer", 25),
+            Column("strongest_seconds", "Its time", 8, seconds),
+            Column("strongest_ratio", "Ratio", 6, ratio),
+            Column("peer", "Floor's peer", 20),
+            _RATIO,
             _FLOOR,
             Column("limit", "Limit", 12),
             Column("share", "Share", 0, "{:.0%}".format),
@@ -102,24 +127,24 @@ def cases(wanted: Filter, referee: Referee) -> list[Table]:
             MISSED,
         ],
     )
-    for case in CASES:
+    for case in sorted(CASES + FURTHER_CASES, key=lambda case: case.operator != "pdist"):
         if wanted(case.name):
             table.add(_case_row(case, referee))
     for operator in ("pdist", "median"):
         rows = [row for row in table.rows if row["operator"] == operator and row["ratio"]]
-        if rows:
+        if rows := [row for row in rows if row["in_means"]]:
             table.say(f"\nGeometric mean of {len(rows)} {operator} cases: {_means(rows)}.")
     everyone = Table(
         "contenders",
         [
             CASE,
             TIME,
-            Column("peers", "Peers", 0, named_times),
-            Column("shown", "Inexact, or a full sort", 0, named_times),
+            Column("peers", "Floor's peers", 0, named_times),
+            Column("others", "Other peers", 0, named_times),
         ],
     )
     for row in [] if referee.alone else table.rows:
-        everyone.add({column.key: row[column.key] for column in everyone.columns})
+        everyone.add({column.key: row.get(column.key) for column in everyone.columns})
     return [table, everyone]
 
 

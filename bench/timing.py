@@ -11,16 +11,21 @@ from typing import Any, Protocol
 
 from bench.cases import Array, Case
 from bench.contenders import Contender, Reference, ours, rivals
+from bench.strongest import strongest
 
 # PyTorch's OpenMP workers spin for a while after a call, and would take a core from the next one.
 PAUSE = 0.3
+# More rounds cannot make up for being this many times as slow as the fastest.
+_HOPELESS = 2.2
+# A call of this many seconds loses little by being the first, so it is not made twice in a round.
+_LONG = 0.25
 
 
 @dataclass(frozen=True)
 class Method:
     rounds: int
     seconds: float  # for each contender in each round
-    thorough: bool  # also the contenders that are only shown, one thread, and every pause
+    thorough: bool  # also the peers on which no floor stands, and one thread
 
 
 FULL = Method(rounds=12, seconds=0.05, thorough=True)
@@ -59,7 +64,7 @@ def time_in_turn(cases: Sequence[Case], rounds: int, seconds: float) -> list[flo
 class Times:
     ours: float
     peers: dict[str, float]
-    shown: dict[str, float]
+    others: dict[str, float]  # the peers on which no floor stands
     ours_one_thread: float | None
     peer_one_thread: float | None
 
@@ -92,20 +97,19 @@ class Referee:
     def race(self, field: list[Contender], reference: Checker, method: Method) -> dict[str, float]:
         """The first contender is midspan."""
         best: dict[str, float] = {}
-        for turn in range(method.rounds):
+        for turn in range(max(method.rounds, 1)):
             for entry in field:
-                fastest_peer = min(
-                    (best.get(e.name, 1e9) for e in field[1:] if e.is_peer), default=0
-                )
-                is_rival = turn and entry is not field[0]
-                if is_rival and (not entry.is_peer or best[entry.name] > 2.2 * fastest_peer):
-                    continue  # More rounds cannot make it the fastest peer.
+                if turn and entry is not field[0]:
+                    alike = (e for e in field[1:] if e.holds_floor or not entry.holds_floor)
+                    if best[entry.name] > _HOPELESS * min(best[e.name] for e in alike):
+                        continue
                 self.wait_for_quiet()
                 if turn == 0:
                     best[entry.name] = self._check(entry, entry is field[0], reference)
-                if method.thorough or entry is field[0] or best[entry.name] < 2 * method.seconds:
+                long = _LONG if method.thorough else 2 * method.seconds
+                if turn or entry is field[0] or best[entry.name] < long:
                     best[entry.name] = min(best[entry.name], best_time(entry.call, method.seconds))
-                if len(field) > 1 and (entry.threaded or (method.thorough and turn == 0)):
+                if entry.threaded:
                     self.quiet_at = time.perf_counter() + PAUSE
         return best
 
@@ -140,13 +144,15 @@ class Referee:
 
     def measure(self, case: Case, x: Array, method: Method) -> Times:
         reference = Reference(case, x)
-        others = [] if self.alone else rivals(case, x, peers_only=not method.thorough)
-        times = self.race([Contender("midspan", ours(case, x)), *others], reference, method)
-        peers = {entry.name: times[entry.name] for entry in others if entry.is_peer}
-        shown = {entry.name: times[entry.name] for entry in others if not entry.is_peer}
+        field = [] if self.alone else rivals(case, x, peers_only=not method.thorough)
+        if method.thorough and not self.alone:
+            field += strongest(case, x)
+        times = self.race([Contender("midspan", ours(case, x)), *field], reference, method)
+        peers = {entry.name: times[entry.name] for entry in field if entry.holds_floor}
+        others = {entry.name: times[entry.name] for entry in field if not entry.holds_floor}
         ours_single = peer_single = None
         if method.thorough:
-            threaded = [entry for entry in others if entry.is_peer and entry.threaded]
+            threaded = [entry for entry in field if entry.holds_floor and entry.threaded]
             fewer = replace(method, rounds=method.rounds // 4)
             single = self._race_on_one_thread(case, x, threaded, reference, fewer)
             ours_single = single.pop("midspan")
@@ -154,8 +160,8 @@ class Referee:
         remembered = self.remembered()
         if self.alone:
             brief = remembered.get(f"{case.name} brief", ({}, {}, None))
-            peers, shown, peer_single = remembered.get(case.name, brief)
+            peers, others, peer_single = remembered.get(case.name, brief)
         else:
             key = case.name if method.thorough else f"{case.name} brief"
-            self.remember(key, (peers, shown, peer_single))
-        return Times(times["midspan"], peers, shown, ours_single, peer_single)
+            self.remember(key, (peers, others, peer_single))
+        return Times(times["midspan"], peers, others, ours_single, peer_single)
