@@ -380,6 +380,7 @@ bool arguments_parse(int count, char **words, arguments *parsed) {
             options_ended = true;
         } else if (find_subcommand(word)->command == COMMAND_HELP) {
             *parsed = (arguments){.command = COMMAND_HELP};
+            return true;
         } else if (!parse_option(&words, name, parsed)) {
             return false;
         }
