@@ -144,6 +144,16 @@ static bool read_min_count(PyObject *argument, int64_t *min_count) {
                                    (*min_count > 0 || refuse("min_count", argument, allowed)));
 }
 
+/* A window leaves NaNs out, so a null may become one. */
+static PyArrayObject *rolling_input(PyObject *x) {
+    PyObject *filled = PyArray_CheckExact(x)
+                           ? Py_NewRef(x)
+                           : call_helper("midspan._selection", "nulls_as_nan", PyTuple_Pack(1, x));
+    PyArrayObject *array = filled ? input_array(filled, false) : NULL;
+    Py_XDECREF(filled);
+    return array;
+}
+
 PyObject *py_rolling_median(PyObject *module, PyObject *const *args, Py_ssize_t count,
                             PyObject *keywords) {
     (void)module;
@@ -156,7 +166,7 @@ PyObject *py_rolling_median(PyObject *module, PyObject *const *args, Py_ssize_t 
     PyObject *slots[MAX_PARAMETERS] = {NULL};
     sliding job = {0};
     if (!bind_arguments(&expected, args, count, keywords, slots) ||
-        !(job.x = input_array(slots[X], true)))
+        !(job.x = rolling_input(slots[X])))
         return NULL;
     view_array(&job.from, job.x);
     int64_t window = 0;

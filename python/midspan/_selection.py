@@ -55,12 +55,14 @@ def _is_nullable(dtypes: Any) -> bool:
     return alike and not all(isinstance(dtype, np.dtype) for dtype in dtypes)
 
 
-def _nulls_as_nan(x: Any) -> NDArray[Any] | None:
-    """The library's own conversion, unless it rounds integers to make room for NaN."""
+def nulls_as_nan(x: Any) -> Any:
+    """Its library's own conversion; or x, if it has no nulls or room for NaN would round it."""
+    if how_to_fill(x) not in (FILL_PANDAS, FILL_ARROW):
+        return x
     array = np.asarray(x)
     if array.dtype.kind == "f" and not (abs(array.astype(float)) >= EXACT_INTEGERS).any():
         return array
-    return array if array.dtype.kind in "mM" else None
+    return array if array.dtype.kind in "mM" else x
 
 
 def _split(x: Any, skips_nan: bool) -> Input:
@@ -73,8 +75,7 @@ def _split(x: Any, skips_nan: bool) -> Input:
     if is_instance(x, "numpy.ma", "MaskedArray"):
         mask = np.ma.getmask(x)
         return Input(np.asarray(x), mask if isinstance(mask, np.ndarray) else None, _numpy_masked)
-    has_nulls = skips_nan and how_to_fill(x) in (FILL_PANDAS, FILL_ARROW)
-    if has_nulls and (array := _nulls_as_nan(x)) is not None:
+    if skips_nan and (array := nulls_as_nan(x)) is not x:
         return Input(array)
     if is_instance(x, "pandas", "DataFrame"):
         if _is_nullable(x.dtypes):

@@ -4,6 +4,7 @@ import bottleneck
 import ml_dtypes
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.exceptions import AxisError
 from numpy.lib.stride_tricks import sliding_window_view
@@ -154,8 +155,10 @@ def test_mapped_files_and_other_inputs(tmp_path):
     assert midspan.median_filter(2.5, 3) == 2.5
     assert midspan.median_filter(np.empty((0, 4)), 3).shape == (0, 4)
     assert midspan.rolling_median(np.empty((4, 0), int), 3).shape == (4, 0)
-    nullable = pd.Series([1, None, 4], dtype="Int64")
-    assert midspan.rolling_median(nullable, 3, min_count=1).tolist() == [1, 1, 2.5]
+    for nullable in pd.Series([1, None, 4], dtype="Int64"), pl.Series([1, None, 4]):
+        assert midspan.rolling_median(nullable, 3, min_count=1).tolist() == [1, 1, 2.5]
+    with pytest.raises(TypeError, match="has nulls"):
+        midspan.rolling_median(pl.Series([2**60 + 1, None]), 2)
 
 
 @pytest.mark.parametrize(
