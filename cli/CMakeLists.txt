@@ -11,10 +11,8 @@ target_compile_definitions(midspan_formats PUBLIC _FILE_OFFSET_BITS=64)
 target_link_libraries(midspan_formats PUBLIC midspan::midspan_static Iconv::Iconv m)
 
 add_executable(midspan_command
-  arguments.c help.c jobs.c main.c medians.c pdist.c report.c input/input.c
-  cdist.c points.c within.c
-  output/sink.c output/temporary.c output/writer.c)
-target_sources(midspan_command PRIVATE sliding.c)
+  arguments.c cdist.c help.c integers.c jobs.c main.c medians.c pdist.c points.c report.c sliding.c
+  within.c input/input.c output/sink.c output/temporary.c output/writer.c)
 target_link_libraries(midspan_command PRIVATE midspan_formats Threads::Threads)
 set_target_properties(midspan_command PROPERTIES OUTPUT_NAME midspan)
 

@@ -6,19 +6,19 @@
 
 /* Bits, so that an option can list the commands that take it. */
 typedef enum command {
-    COMMAND_PDIST = 1,
-    COMMAND_MEDIAN = 2,
-    COMMAND_PDIST_MEDIAN = 4,
-    COMMAND_CDIST = 1 << 16,
-    COMMAND_NEAREST = 1 << 17,
-    COMMAND_WITHIN = 1 << 18,
-    COMMAND_FILTER = 1 << 24,
-    COMMAND_ROLLING = 1 << 25,
-    COMMAND_INFO = 8,
-    COMMAND_HELP = 16,
-    COMMAND_VERSION = 32,
-    COMMAND_QUANTILE = 1 << 10,
-    COMMAND_MAD = 1 << 11
+    COMMAND_PDIST = 1 << 0,
+    COMMAND_CDIST = 1 << 1,
+    COMMAND_NEAREST = 1 << 2,
+    COMMAND_WITHIN = 1 << 3,
+    COMMAND_PDIST_MEDIAN = 1 << 4,
+    COMMAND_MEDIAN = 1 << 5,
+    COMMAND_QUANTILE = 1 << 6,
+    COMMAND_MAD = 1 << 7,
+    COMMAND_FILTER = 1 << 8,
+    COMMAND_ROLLING = 1 << 9,
+    COMMAND_INFO = 1 << 10,
+    COMMAND_HELP = 1 << 11,
+    COMMAND_VERSION = 1 << 12
 } command;
 
 typedef struct sliding_arguments {

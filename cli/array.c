@@ -100,31 +100,3 @@ double array_value(const array *a, int64_t index) {
         return is_signed_integer(a->dtype) ? (double)(int64_t)bits : (double)bits;
     }
 }
-
-static bool fits_float64(const array *a, int64_t index) {
-    uint64_t bits = array_bits(a, index);
-    uint64_t size = is_signed_integer(a->dtype) && bits >> 63 ? -bits : bits;
-    return size == 0 || size >> __builtin_ctzll(size) >> 53 == 0;
-}
-
-bool array_make_float(array *a, const char *file) {
-    if (is_float(a->dtype))
-        return true;
-    array wide = *a;
-    wide.dtype = MIDSPAN_FLOAT64;
-    wide.boolean = wide.byte_swapped = false;
-    if (!array_allocate(&wide, "the input as float64"))
-        return false;
-    double *values = wide.data;
-    bool exact = true;
-    for (int64_t i = 0, count = array_count(a); i < count; i++) {
-        values[i] = array_value(a, i);
-        if (exact && fabs(values[i]) >= 0x1p53 && !(exact = fits_float64(a, i)))
-            NOTE(file, 0,
-                 "float64 cannot hold an integer near %.0f; it is rounded, as are any like it",
-                 values[i]);
-    }
-    array_free(a);
-    *a = wide;
-    return true;
-}

@@ -37,7 +37,4 @@ uint64_t array_bits(const array *a, int64_t index);
 /* The value of that element, rounded if it is an integer past 2^53. */
 double array_value(const array *a, int64_t index);
 
-/* Replaces integers with float64, with a note if that rounds one. Floats stay as they are. */
-bool array_make_float(array *a, const char *file);
-
 #endif

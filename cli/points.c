@@ -1,5 +1,6 @@
 #include "points.h"
 
+#include "integers.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -8,11 +9,10 @@
 /* Each part packs the input anew, so it should span many rows. */
 enum { MOST_PART = 1 << 25, PART_ROWS = 256 };
 
-static bool prepare(input *in) {
-    if (in->array.rank != 2)
-        return FAIL(in->name, 0, "the array has rank %d; distances need a matrix, of rank 2",
-                    in->array.rank);
-    return in->array.boolean || array_make_float(&in->array, in->name);
+static bool check_rank(const input *in) {
+    return in->array.rank == 2 ||
+           FAIL(in->name, 0, "the array has rank %d; distances need a matrix, of rank 2",
+                in->array.rank);
 }
 
 static bool has_name(const input *in, const char *wanted) {
@@ -41,14 +41,14 @@ static bool check_order(const input *a, const input *b) {
 bool points_prepare(job *j) {
     input *a = &j->input, *b = &j->second;
     if (!j->arguments->second)
-        return prepare(a);
-    if (!prepare(a) || !prepare(b))
+        return check_rank(a) && integers_make_float(j);
+    if (!check_rank(a) || !check_rank(b))
         return false;
     if (a->array.shape[1] != b->array.shape[1])
         return FAIL(b->name, 0,
                     "it has %" PRId64 " columns and %s has %" PRId64 "; they must agree",
                     b->array.shape[1], a->name, a->array.shape[1]);
-    return check_order(a, b);
+    return check_order(a, b) && integers_make_float(j);
 }
 
 const array *points_others(const job *j) {

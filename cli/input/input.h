@@ -8,7 +8,7 @@
 typedef struct input {
     const char *name; /* for messages */
     array array;
-    char *names; /* of the columns, one string after another; null without --names */
+    char *names; /* of the columns, one string after another; null unless they are wanted */
     char *bytes;
     size_t size;
     bool mapped;

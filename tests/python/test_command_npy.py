@@ -139,14 +139,6 @@ def test_type_spellings_that_numpy_loads(tmp_path):
         assert_array_equal(np.load(out), np.sort(np.load(path))[1], spelling, strict=True)
 
 
-def test_an_integer_that_float64_rounds_gets_a_note(tmp_path):
-    for code, big in [("i8", -(2**60)), ("u8", 2**63)]:
-        exact = run("pdist", save(tmp_path, np.array([[big], [big + 2048]], code)))
-        assert (exact.stdout, exact.stderr) == ("2048\n", "")
-        path = save(tmp_path, np.array([[big], [big + 1]], code))
-        assert "note: float64 cannot hold" in run("pdist", path).stderr
-
-
 def test_headers_of_other_writers():
     text = '{ "shape":(2L,1L),"fortran_order":True,\nu"descr":"=i2"}'
     assert output("pdist", "-", data=npy(text, struct.pack("=2h", 3, -4))) == "7\n"

@@ -5,12 +5,13 @@ from itertools import combinations
 import dask.array as da
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import squareform
 
 import midspan
 import midspan.dask
+from command_support import parse, refusal, run, save
 
 
 def exact_distances(x, p):
@@ -127,3 +128,59 @@ def test_small_integers_beside_float32_are_converted_in_pieces():
     b[:, -1] = 3, 1, 2
     found = midspan.cdist(np.ones((1, b.shape[1]), np.float32), b)
     assert (found.dtype, found.tolist()) == (np.float32, [[2, 0, 1]])
+
+
+def command(folder, name, arrays, *options):
+    """Its distances, or None if it refuses the integers."""
+    files = [save(folder, x, f"{i}.npy") for i, x in enumerate(arrays)]
+    done = run(name, *files, *options)
+    if done.returncode:
+        assert (done.returncode, done.stdout) == (1, "")
+        assert "to round them, save the array as float64" in done.stderr
+        return None
+    assert done.stderr == ""
+    return parse(done.stdout).ravel().tolist()
+
+
+def test_the_command_on_close_rows(tmp_path):
+    for dtype, base in ("i8", 2**60), (">i8", -(2**63)), ("u8", 2**64 - 4):
+        x = np.array([[5, base + 3], [5, base + 1], [5, base + 2]], dtype)
+        for same in x, np.asfortranarray(x):
+            assert command(tmp_path, "pdist", [same]) == [2, 1, 1]
+        assert command(tmp_path, "pdist-median", [x]) == [1]
+        assert command(tmp_path, "nearest", [x], "-k", 1) == [1, 1, 1]
+        assert command(tmp_path, "within", [x], "--radius", 1) == [0, 2, 1, 1, 2, 1]
+
+
+@settings(max_examples=60)
+@given(clustered(), st.sampled_from([0, 1, 2, np.inf]), st.integers(0, 6))
+def test_the_command_is_right_or_refuses(tmp_path_factory, x, p, split):
+    found = command(tmp_path_factory.mktemp("rows"), "cdist", [x[:split], x], "-p", p)
+    if found is None:
+        assert p != 0
+        assert max(max(column) - min(column) for column in x.T.tolist()) > 2**53
+    else:
+        expected = squareform(exact_distances(x, p))[:split]
+        np.testing.assert_allclose(found, expected.ravel(), rtol=1e-12)
+
+
+def test_the_command_moves_two_types_together(tmp_path):
+    a = np.array([[2**63 - 1], [2**63 - 5]])
+    assert command(tmp_path, "cdist", [a, np.array([[2**63 + 2]], np.uint64)]) == [3, 7]
+    b = np.float32([[np.nan], [2**63], [-np.inf]])
+    np.testing.assert_equal(
+        command(tmp_path, "cdist", [b, a]), [np.nan, np.nan, 1, 5, np.inf, np.inf]
+    )
+    assert command(tmp_path, "cdist", [a, np.array([[True]])], "-p", 0) == [1, 1]
+
+
+def test_what_the_command_takes_and_refuses(tmp_path):
+    far = np.array([[0, 1], [0, 2], [0, 2**60 + 1], [0, 2**60 + 2]])
+    assert "column 2 has integers too far apart" in refusal("pdist", save(tmp_path, far))
+    assert command(tmp_path, "pdist", [far], "--metric", "hamming") == [0.5] * 6
+    assert command(tmp_path, "pdist", [far], "--metric", "jaccard") == [0] * 6
+    for metric in "cosine", "correlation", "braycurtis", "canberra":
+        assert command(tmp_path, "pdist", [far], "--metric", metric) is None
+    scattered = np.random.default_rng(0).integers(-(2**63), 2**63, (6, 2))
+    found = command(tmp_path, "pdist", [scattered])
+    np.testing.assert_allclose(found, exact_distances(scattered, 2), rtol=1e-12)
