@@ -15,7 +15,7 @@ MIDSPAN_GE_API Status GEFinalize();
 MIDSPAN_GE_API AscendString GEGetErrorMsgV2();
 MIDSPAN_GE_API AscendString GEGetWarningMsgV2();
 
-// Threads may share a session. Runs of one graph take turns.
+// Threads may share a session. Runs of one graph that overlap each take memory of their own.
 class MIDSPAN_GE_API Session {
   public:
     explicit Session(const std::map<AscendString, AscendString> &options);

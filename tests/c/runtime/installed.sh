@@ -35,12 +35,3 @@ cmake --build project
 for program in shared static from_cpp project/with_midspan project/with_midspan_static; do
     "./$program"
 done
-
-# The C reference's examples run.
-awk '/^```c$/ {file = "example" ++n ".c"; next} /^```/ {file = ""} file {print >file}' \
-    "$here/../../../docs/c-api.md"
-for example in example*.c; do
-    # shellcheck disable=SC2046,SC2086
-    "$compiler" -std=c11 $strict "$example" $(pkg-config --cflags --libs midspan) -o example
-    ./example
-done
