@@ -12,11 +12,11 @@ enum {
     MOST_FEW_ROWS = 160,
     FEW_ROWS_COLUMNS = 3,
     /* Below these sizes the sample and the guard eat the gain; above, they take megabytes. */
-    LEAST_GRAM_PAIRS = 384 * 383 / 2,
+    LEAST_GRAM_PAIRS = 160 * 159 / 2,
     LEAST_GRAM_ROWS = 12,
     LEAST_GRAM_COLUMNS = 64,
     MOST_GRAM_ROWS = 1 << 19,
-    MOST_GRAM_COLUMNS = 1 << 15,
+    MOST_GRAM_COLUMNS = 1 << 19,
     /* Short rows are bound by their output, which an exchange would have to transpose. They gain
      * only if the second set would leave most of a panel empty. */
     MOST_EXCHANGED_SHORT_ROWS = 12,

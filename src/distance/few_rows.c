@@ -7,12 +7,14 @@ enum {
     CHUNK_BYTES = 320 << 10, /* all rows of a chunk stay in the second-level cache */
     PARTIALS_BYTES = 4 << 20,
     GROUP_NS = 6 * 1000,
-    /* Adding up the groups is serial, so past the fewest, each has several chunks. */
+    /* Each group's sums are stored and added up, so past the fewest, each has several chunks. */
     FEWEST_GROUPS = 16,
     MOST_GROUPS = 1024,
     GROUP_CHUNKS = 4,
-    ROW_TERMS = 4,        /* reading a value costs about as much as these terms */
-    CROWDED_BYTES = 2048, /* rows a multiple of this apart share their cache sets */
+    TASKS_PER_THREAD = 4,      /* with fewer, the rows are cut too, though each stripe copies all */
+    SUMMED_PARTIALS = 1 << 13, /* by one task */
+    ROW_TERMS = 4,             /* reading a value costs about as much as these terms */
+    CROWDED_BYTES = 2048,      /* rows a multiple of this apart share their cache sets */
 };
 
 void ms_plan_few_rows(ms_distance_plan *plan) {
@@ -39,6 +41,10 @@ void ms_plan_few_rows(ms_distance_plan *plan) {
     layout->groups = ms_ceil_div(chunks, group_chunks);
     plan->work_ns = column_ns * (double)columns;
     plan->threads = ms_useful_threads(plan->threads, plan->work_ns);
+    const int64_t stripes =
+        plan->threads > 1 ? ms_ceil_div((int64_t)TASKS_PER_THREAD * plan->threads, layout->groups)
+                          : 1;
+    layout->stripe_rows = ms_round_up(ms_ceil_div(plan->pairs.a.rows, stripes), MS_STRIPE_ROWS);
 
     int64_t *bytes = &plan->workspace_bytes;
     const int64_t padded = ms_round_up(pairs, kernels->lanes);
@@ -60,6 +66,8 @@ typedef struct few_rows_run {
     const ms_distance_run *run;
     ms_pass pass;
     ms_form *forms; /* or null */
+    void *totals;   /* where the pass's sums go */
+    int64_t task_pairs;
 } few_rows_run;
 
 static ms_partial *group_partials(const ms_distance_run *run, int64_t group) {
@@ -67,16 +75,27 @@ static ms_partial *group_partials(const ms_distance_run *run, int64_t group) {
     return (ms_partial *)(run->workspace + layout->partials + group * layout->group_bytes);
 }
 
-static void group_task(void *context, int64_t group, int worker) {
+MS_INLINE int64_t first_pair(const ms_pass *pass, const ms_operands *job, int64_t row) {
+    return row < job->a->rows ? pass->partners[row].place + pass->partners[row].begin : pass->pairs;
+}
+
+/* A triangle's longest stripes come first. */
+static void group_task(void *context, int64_t task, int worker) {
     const few_rows_run *shared = context;
     const ms_distance_run *run = shared->run;
     const ms_few_rows_plan *layout = &run->plan->few;
     const ms_operands job = ms_operands_of(run, worker);
-    const int64_t begin = group * layout->group_columns;
-    ms_partial *partials = memset(group_partials(run, group), 0, (size_t)layout->group_bytes);
-    run->plan->kernels->add_columns(&job, &shared->pass, begin,
-                                    ms_min(begin + layout->group_columns, job.a->columns), partials,
-                                    ms_scratch_of(run, worker));
+    const int64_t row = task / layout->groups * layout->stripe_rows;
+    const int64_t column = task % layout->groups * layout->group_columns;
+    const midspan_range rows = {row, ms_min(row + layout->stripe_rows, job.a->rows)};
+    const int64_t first = first_pair(&shared->pass, &job, rows.start);
+    ms_partial *partials = group_partials(run, task % layout->groups);
+    memset(partials + first, 0,
+           (size_t)(first_pair(&shared->pass, &job, rows.stop) - first) * sizeof *partials);
+    run->plan->kernels->add_columns(
+        &job, &shared->pass, rows,
+        (midspan_range){column, ms_min(column + layout->group_columns, job.a->columns)}, partials,
+        ms_scratch_of(run, worker));
 }
 
 static void set_real(const ms_distance_plan *plan, void *array, int64_t index, double value) {
@@ -86,23 +105,36 @@ static void set_real(const ms_distance_plan *plan, void *array, int64_t index, d
         ((float *)array)[index] = (float)value;
 }
 
+static void sum_task(void *context, int64_t task, int worker) {
+    (void)worker;
+    const few_rows_run *shared = context;
+    const ms_distance_run *run = shared->run;
+    const int64_t first = task * shared->task_pairs;
+    const int64_t end = ms_min(first + shared->task_pairs, shared->pass.pairs);
+    const ms_term term = shared->pass.term;
+    ms_partial *sums = group_partials(run, 0);
+    for (int64_t group = 1; group < run->plan->few.groups; group++) {
+        const ms_partial *partials = group_partials(run, group);
+        for (int64_t pair = first; pair < end; pair++)
+            ms_partial_add(&sums[pair], term, partials[pair].sum);
+    }
+    for (int64_t pair = first; pair < end; pair++)
+        set_real(run->plan, shared->totals, pair, sums[pair].sum);
+}
+
 /* False if cancelled. */
 static bool find_totals(few_rows_run *shared, ms_term term, void *totals) {
     const ms_distance_run *run = shared->run;
     const ms_distance_plan *plan = run->plan;
     const int64_t pairs = shared->pass.pairs;
+    const int64_t stripes = ms_ceil_div(run->pairs->a.rows, plan->few.stripe_rows);
     shared->pass.term = term;
-    if (!ms_parallel(run->team, plan->few.groups, group_task, shared))
-        return false;
-    ms_partial *sums = group_partials(run, 0);
-    for (int64_t group = 1; group < plan->few.groups; group++) {
-        const ms_partial *partials = group_partials(run, group);
-        for (int64_t pair = 0; pair < pairs; pair++)
-            ms_partial_add(&sums[pair], term, partials[pair].sum);
-    }
-    for (int64_t pair = 0; pair < ms_round_up(pairs, plan->kernels->lanes); pair++)
-        set_real(plan, totals, pair, pair < pairs ? sums[pair].sum : 0);
-    return true;
+    shared->totals = totals;
+    shared->task_pairs = SUMMED_PARTIALS / plan->few.groups;
+    for (int64_t pair = pairs; pair < ms_round_up(pairs, plan->kernels->lanes); pair++)
+        set_real(plan, totals, pair, 0);
+    return ms_parallel(run->team, plan->few.groups * stripes, group_task, shared) &&
+           ms_parallel(run->team, ms_ceil_div(pairs, shared->task_pairs), sum_task, shared);
 }
 
 /* Totals a term, if there is one, and finishes the pairs that it can. True if any is left. */
@@ -147,7 +179,7 @@ void ms_run_few_rows(const ms_distance_run *run) {
                            {MS_TERM_NONE, layout->chunk, layout->pitch_bytes, partners, forms,
                             ms_all_entries(pairs), (bool *)(base + layout->wanted),
                             base + layout->totals, base + layout->largest, base + layout->results},
-                           forms};
+                           .forms = forms};
     const ms_pass *pass = &shared.pass;
     for (int64_t i = 0; i < rows; i++)
         partners[i] = ms_all_partners(pairs, i);

@@ -37,8 +37,21 @@ typedef struct ms_gram {
     bool centred; /* false if the packed values serve as they are */
 } ms_gram;
 
-/* The rows that are sampled for the centre, and for whether the Gram form would hold. */
-enum { MS_GRAM_SAMPLE_ROWS = 24 };
+/* In fixed point a value is under this many units from the centre, and a term is off by up to 1.25
+ * units. That is within 8e-6 of a distance whose terms average MS_LEAST_MEAN_UNITS. */
+enum { MS_REACH_UNITS = 1 << 22, MS_LEAST_MEAN_UNITS = 156250 };
+
+/* The rows that are sampled for the centre. The first few are tried against all of them. */
+enum { MS_GRAM_SAMPLE_ROWS = 24, MS_TRIED_ROWS = 12 };
+enum { MS_ABOUT_ZERO = MS_TRIED_ROWS, MS_ABOUT_CENTRE, MS_TRIAL_SUMS };
+
+/* What some columns of the sample add up to. */
+typedef struct ms_gram_trial {
+    double offset; /* the centre's squared length */
+    double spread; /* the sum of the variances */
+    double reach;  /* the largest difference from the centre, in fixed point only */
+    double sums[MS_TRIAL_SUMS][MS_GRAM_SAMPLE_ROWS]; /* from each tried row, then the norms */
+} ms_gram_trial;
 
 /* A panel of `a` against one of `b`, over one chunk of columns; by strips, over all. */
 typedef struct ms_square {
@@ -85,6 +98,8 @@ MS_INLINE void ms_partial_add(ms_partial *partial, ms_term term, double value) {
 
 /* A chunk is padded to a multiple of this many vectors. */
 enum { MS_CHUNK_VECTORS = 4 };
+/* Tasks that share a chunk each take a stripe of the first set: a multiple of this many rows. */
+enum { MS_STRIPE_ROWS = 12 };
 
 /* One pass over the columns. The arrays have a place for each pair, padded to whole vectors. */
 typedef struct ms_pass {
@@ -106,13 +121,18 @@ typedef struct ms_distance_kernels {
     int real_size;
     int lanes;
     int panel_rows;
+    int tile_rows;
+    int product_tile_rows;
 
-    /* Packs one panel, padding it with zero rows. */
-    void (*pack)(const ms_operands *job, const ms_points *x, const ms_panel *panel);
+    /* Packs some columns of a panel, from the start of its values, padding it with zero rows. Its
+     * forms are known already. */
+    void (*pack)(const ms_operands *job, const ms_points *x, const ms_panel *panel,
+                 midspan_range columns);
     /* Turns -0 into +0, in whole vectors, and tells whether all values are finite. */
     bool (*survey)(void *values, int64_t count);
-    /* Sets the centre from panels of sample rows. False if the guard fails too often among them. */
-    bool (*gram_prepare)(const ms_operands *job, const ms_panel *sample, ms_gram *gram);
+    /* Sets those columns of the centre, and tries them. Scratch holds a chunk of the sample. */
+    void (*try_gram)(const ms_operands *job, const ms_points *sample, ms_form *forms,
+                     midspan_range columns, void *centre, ms_gram_trial *trial, void *scratch);
     void (*find_norms)(const ms_operands *job, const ms_gram *gram, const ms_panel *panel);
     /* Copies the square's columns of a chunk about the centre. `to` has room for one more. */
     void (*centre)(const ms_square *square, int64_t column, ms_columns chunk, void *to);
@@ -120,9 +140,10 @@ typedef struct ms_distance_kernels {
     /* Moves the totals into those at `folded`, and leaves the rounding error or, last, the sum. */
     void (*fold_square)(const ms_square *square, void *folded, bool first);
 
-    /* Adds columns [begin, end) to each wanted pair's partial; scratch holds a padded chunk. */
-    void (*add_columns)(const ms_operands *job, const ms_pass *pass, int64_t begin, int64_t end,
-                        ms_partial *partials, void *scratch);
+    /* Adds the columns to each wanted pair's partial in those rows; scratch holds a padded chunk.
+     */
+    void (*add_columns)(const ms_operands *job, const ms_pass *pass, midspan_range rows,
+                        midspan_range columns, ms_partial *partials, void *scratch);
     /* Writes the wanted pairs' results, and clears `wanted` for the final ones. True if not all. */
     bool (*finish_pairs)(const ms_metric *metric, const ms_pass *pass, ms_stage stage);
 

@@ -14,8 +14,11 @@ enum { WORDS_CHUNK = 31 };
 
 static const double LOG_MARGIN = 0x1p-10; /* far more than a total's error */
 
-/* Timed on Zen 3: a term by multiplies, by a square root, and by a logarithm. */
+/* Timed on Zen 3: a term by multiplies, by a square root or a chain, and by a logarithm. */
 static const double PLAIN_NS = 0.3, SQRT_NS = 1.6, POWER_NS = 4;
+
+/* The most columns of zeros that pad a row. */
+enum { PADDING_COLUMNS = 64 };
 
 /* The roundings that fit in the promised error, with 5% to spare. */
 static double rounding_budget(bool wide) {
@@ -46,6 +49,15 @@ static bool power_fits(double p, int64_t columns, bool wide) {
     return p >= 1 || total / p + root_roundings <= rounding_budget(wide);
 }
 
+/* A fitted term counts twice, as a scaled total is divided by its largest. */
+static bool chain_fits(double p, bool wide) {
+    const double root_roundings = 8;
+    return p > 0 && p <= MS_LONGEST_CHAIN &&
+           (2 * p == (int)(2 * p) ||
+            (!wide &&
+             (SHORT_CHUNK + 2 * MS_FIT_ROUNDINGS) / p + root_roundings <= rounding_budget(false)));
+}
+
 static void set_safe_range(ms_metric *metric, const ms_points *x) {
     const double p = metric->p;
     const double power = metric->squared || isinf(p) ? 1 : p;
@@ -61,6 +73,12 @@ static void set_safe_range(ms_metric *metric, const ms_points *x) {
     if (p > 1 && !isinf(p) && log_smallest < (metric->wide ? DBL_MIN_EXP : FLT_MIN_EXP))
         metric->safe_low =
             fmax(metric->safe_low, (double)x->columns * (metric->wide ? DBL_MIN : FLT_MIN));
+    /* Below its least difference, such a chain may give that one's term. */
+    if (metric->chain.clamps || metric->chain.last == MS_FACTOR_FITTED)
+        metric->safe_low =
+            fmax(metric->safe_low,
+                 ldexp(pow(metric->chain.least, p) * ((double)x->columns + PADDING_COLUMNS),
+                       metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG));
 }
 
 /* `spent` roundings of the budget are taken already. */
@@ -96,24 +114,31 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
     /* Past these bounds every term is already 0 or 1, and a root is 1 or overflows. */
     const double least_exponent = 0x1p-80, largest_exponent = 0x1p80, largest_root = 0x1p14;
     const double p = metric->p;
-    const ms_term term = metric->term = term_for(p, metric->propagate_nan);
-    metric->chunk = p > 0 && p < 1 ? SHORT_CHUNK : metric->squared ? HALF_CHUNK : MS_LONGEST_CHUNK;
-    metric->vector_ns = !term ? POWER_NS : term == MS_TERM_SQRT ? SQRT_NS : PLAIN_NS;
+    ms_term term = term_for(p, metric->propagate_nan);
+    metric->wide = metric->wide || (!term && !power_fits(p, x->columns, false));
+    const bool chained = chain_fits(p, metric->wide);
+    if (chained)
+        ms_set_chain(&metric->chain, p, metric->wide);
+    metric->term = term = term || !chained ? term : MS_TERM_CHAIN;
+    metric->chunk = p > 0 && p < 1                             ? SHORT_CHUNK
+                    : metric->squared || term == MS_TERM_CHAIN ? HALF_CHUNK
+                                                               : MS_LONGEST_CHUNK;
+    metric->vector_ns = !term                                           ? POWER_NS
+                        : term == MS_TERM_SQRT || term == MS_TERM_CHAIN ? SQRT_NS
+                                                                        : PLAIN_NS;
     metric->finite_term = p == 0 ? MS_TERM_UNEQUAL_BITS : isinf(p) ? MS_TERM_MAX : term;
     metric->largest_term = isinf(p) ? term : MS_TERM_MAX_NAN;
-    metric->scaled_term = isinf(p) ? MS_TERM_NONE
-                          : p == 2 ? MS_TERM_SCALED_SQUARE
-                                   : MS_TERM_SCALED_POWER;
+    metric->scaled_term = isinf(p)  ? MS_TERM_NONE
+                          : chained ? MS_TERM_SCALED_CHAIN
+                                    : MS_TERM_SCALED_POWER;
     metric->exponent = p < least_exponent     ? least_exponent
                        : p > largest_exponent ? largest_exponent
                                               : p;
     metric->root = p < 1 / largest_root ? largest_root : 1 / p;
-    if (!term) {
-        metric->wide = metric->wide || !power_fits(p, x->columns, false);
+    if (!term)
         metric->beyond_float64 = x->dtype == MIDSPAN_FLOAT64 && !power_fits(p, x->columns, true);
-    } else if (p > 0) {
+    else if (p > 0)
         set_safe_range(metric, x);
-    }
     metric->log_negligible = -(metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG) - bit_length(x->columns);
     if (p == 2 || (p == 1 && !metric->wide))
         set_gram_form(metric, 0);
@@ -209,6 +234,6 @@ ms_metric ms_choose_metric(ms_norm norm, const ms_pairs *pairs, midspan_dtype ou
         .log_infinity = ms_traits_of(out_dtype)->log_infinity,
     };
     METRICS[norm.metric].complete(&metric, x);
-    metric.by_strips = !metric.term || metric.divisor_term;
+    metric.by_strips = !metric.term || metric.term == MS_TERM_CHAIN || metric.divisor_term;
     return metric;
 }

@@ -1,9 +1,11 @@
 /* How a distance is computed: the terms that are summed, in which precision, and where the plain
- * sum can be trusted. Only this and exact.c read p. docs/pdist-methods.md derives the bounds. */
+ * sum can be trusted. Only this, its chain and exact.c read p. docs/pdist-methods.md derives the
+ * bounds. */
 #ifndef MS_DISTANCE_METRIC_H
 #define MS_DISTANCE_METRIC_H
 
 #include "base/cancel.h"
+#include "distance/chain.h"
 #include "distance/pairs.h"
 
 /* What one column adds to a pair's total, for values a and b at distance d. */
@@ -23,13 +25,14 @@ typedef enum ms_term {
     MS_TERM_MAX,          /* keeps the largest d that is not NaN */
     MS_TERM_MAX_NAN,      /* keeps the largest d, or NaN */
     MS_TERM_SQRT,
-    MS_TERM_BITS,          /* the number of bits in which the words a and b differ */
-    MS_TERM_SHARE,         /* d / (|a| + |b|), or 0 */
-    MS_TERM_SUM,           /* |a + b| */
-    MS_TERM_PRODUCT,       /* a * b, for the Gram form */
-    MS_TERM_LARGER,        /* max(a, b) in fixed point, for its counterpart at p = 1 */
-    MS_TERM_SCALED_SQUARE, /* d^2 in a unit near the pair's largest d */
-    MS_TERM_SCALED_POWER,  /* (d / the pair's largest d)^p */
+    MS_TERM_BITS,         /* the number of bits in which the words a and b differ */
+    MS_TERM_SHARE,        /* d / (|a| + |b|), or 0 */
+    MS_TERM_SUM,          /* |a + b| */
+    MS_TERM_PRODUCT,      /* a * b, for the Gram form */
+    MS_TERM_LARGER,       /* max(a, b) in fixed point, for its counterpart at p = 1 */
+    MS_TERM_CHAIN,        /* d^p by the metric's chain */
+    MS_TERM_SCALED_CHAIN, /* the same in a unit near the pair's largest d */
+    MS_TERM_SCALED_POWER, /* (d / the pair's largest d)^p, by logarithms */
 } ms_term;
 
 /* How a distance changes with one column's difference. */
@@ -100,7 +103,8 @@ typedef struct ms_metric {
      * neither, it goes to the last resort at once. */
     ms_term largest_term;
     ms_term scaled_term;
-    double exponent; /* of a scaled term, and of its root */
+    ms_chain chain;
+    double exponent; /* of a term by logarithms, and of any term's root */
     double root;
     double log_zero; /* log2 of where the output type starts to round to zero and to infinity */
     double log_infinity;

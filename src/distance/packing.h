@@ -26,4 +26,8 @@ MS_INLINE ms_panel ms_panel_at(const ms_distance_kernels *kernels, const ms_pack
 bool ms_pack(const ms_distance_kernels *kernels, const ms_operands *job, const ms_gram *gram,
              const ms_points *x, const ms_panel *panel);
 
+/* The same on all threads, for some panels of `a` and the first few of `b`. */
+bool ms_pack_sets(const ms_distance_run *run, const ms_gram *gram, midspan_range a_panels,
+                  int64_t b_panels);
+
 #endif

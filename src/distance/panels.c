@@ -1,11 +1,10 @@
 /* The regime for many rows: pack them once, then share out bands of the pairs. */
-#include <stdatomic.h>
-
 #include "distance/block.h"
+#include "distance/gram.h"
 
 enum {
-    PACK_TASK_VALUES = 1 << 15,
     TASKS_PER_THREAD = 8,
+    SHORTEST_SLICE_NS = 100 * 1000,
     LONGEST_TASK_NS = 20 * 1000 * 1000,
     PAIR_COLUMNS = 16, /* the root and the store of a pair cost about as much as these terms */
     /* With short rows, a block's totals should stay in the first-level cache. */
@@ -52,6 +51,12 @@ static void choose_blocks(ms_distance_plan *plan, double pair_ns) {
     layout->block_panels = width;
     /* Spans cost nothing to cut finer than blocks, and then the threads end closer together. */
     layout->span_panels = ms_max(area / (band * width * (short_rows ? 1 : 4)), 1) * width;
+    /* Each slice reads the j panels again, so half as many tasks must do. */
+    layout->slices = 1;
+    if (plan->threads > 1 && band * width == 1 && !layout->streams)
+        layout->slices =
+            ms_min(ms_ceil_div((int64_t)plan->threads * TASKS_PER_THREAD / 2, squares + 1),
+                   (int64_t)(pair_ns * (double)(side * side) / SHORTEST_SLICE_NS) + 1);
 }
 
 void ms_plan_panels(ms_distance_plan *plan) {
@@ -71,12 +76,10 @@ void ms_plan_panels(ms_distance_plan *plan) {
                       plan->regime != MS_DISTANCE_NARROW;
     if (!layout->streams)
         layout->b = pairs->upper ? layout->a : ms_plan_packing(plan, bytes, pairs->b.rows, false);
-    if (ms_may_use_gram(plan)) {
-        layout->sample = ms_plan_packing(plan, bytes, MS_GRAM_SAMPLE_ROWS, true);
-        layout->centre = ms_reserve(bytes, columns * plan->kernels->real_size);
-    }
     choose_blocks(plan, pair_ns);
     ms_plan_blocks(plan);
+    if (ms_may_use_gram(plan))
+        ms_plan_gram(plan);
 }
 
 typedef struct panel_run {
@@ -84,45 +87,13 @@ typedef struct panel_run {
     const ms_gram *gram;
     midspan_range rows;
     int64_t first_panel; /* earlier rows have no wanted pair */
-    int64_t a_panels;    /* from there, that are packed; those of b follow, unless it is a */
-    int64_t panels;
-    int64_t panels_per_task;
-    atomic_bool all_finite;
+    bool all_finite;
+    int64_t slice_rows;
+    int64_t slices;
     int64_t bands;
     int64_t spans;
     int64_t tasks;
 } panel_run;
-
-static bool sample_allows_gram(const ms_distance_run *run, ms_gram *gram) {
-    const ms_packing *set = &run->plan->panel.sample;
-    const ms_operands job = ms_operands_of(run, 0);
-    /* An odd step stays out of phase with most periodic orders of rows. */
-    ms_points rows = *job.b;
-    const int64_t step = rows.rows / MS_GRAM_SAMPLE_ROWS;
-    rows.row_stride *= step > 1 ? (step - 1) | 1 : 1;
-    rows.rows = ms_min(rows.rows, MS_GRAM_SAMPLE_ROWS);
-    ms_panel sample[MS_GRAM_SAMPLE_ROWS];
-    for (int64_t number = 0; number < set->panels; number++) {
-        sample[number] = ms_panel_at(run->plan->kernels, set, run->workspace, 0, number);
-        run->plan->kernels->pack(&job, &rows, &sample[number]);
-    }
-    return run->plan->kernels->gram_prepare(&job, sample, gram);
-}
-
-static void pack_task(void *context, int64_t task, int worker) {
-    panel_run *shared = context;
-    const ms_distance_plan *plan = shared->run->plan;
-    const ms_operands job = ms_operands_of(shared->run, worker);
-    const int64_t end = ms_min((task + 1) * shared->panels_per_task, shared->panels);
-    for (int64_t n = task * shared->panels_per_task; n < end; n++) {
-        const bool of_a = n < shared->a_panels;
-        const ms_panel panel = ms_panel_at(plan->kernels, of_a ? &plan->panel.a : &plan->panel.b,
-                                           shared->run->workspace, 0,
-                                           of_a ? shared->first_panel + n : n - shared->a_panels);
-        if (!ms_pack(plan->kernels, &job, shared->gram, of_a ? job.a : job.b, &panel))
-            atomic_store(&shared->all_finite, false);
-    }
-}
 
 /* Threads that start at neighbouring bands would fault in the same fresh pages of the output, so
  * tasks take turns among bands that lie far apart. */
@@ -132,6 +103,8 @@ static void band_task(void *context, int64_t task, int worker) {
     const ms_panel_plan *layout = &run->plan->panel;
     const int64_t side = run->plan->kernels->panel_rows;
     const int64_t streams = ms_min(run->plan->threads, shared->bands);
+    const int64_t skipped = task % shared->slices * shared->slice_rows;
+    task /= shared->slices;
     task = run->sink->scattered ? ms_scattered(task, shared->tasks) : task;
     const int64_t turn = task / streams;
     const int64_t band =
@@ -139,44 +112,52 @@ static void band_task(void *context, int64_t task, int worker) {
     const int64_t first = shared->first_panel + band * layout->band_panels;
     const int64_t begin =
         (run->pairs->upper ? first : 0) + turn % shared->spans * layout->span_panels;
-    if (turn / shared->spans < ms_ceil_div(shared->bands, streams) && band < shared->bands &&
+    const int64_t end = ms_min(skipped + shared->slice_rows, layout->band_panels * side);
+    const midspan_range rows = {ms_max(first * side + skipped, shared->rows.start),
+                                ms_min(first * side + end, shared->rows.stop)};
+    if (turn / shared->spans < ms_ceil_div(shared->bands, streams) && rows.start < rows.stop &&
         begin < layout->j_panels)
-        ms_run_blocks(
-            run, shared->all_finite, shared->gram,
-            (midspan_range){ms_max(first * side, shared->rows.start),
-                            ms_min((first + layout->band_panels) * side, shared->rows.stop)},
-            (midspan_range){begin, ms_min(begin + layout->span_panels, layout->j_panels)}, worker);
+        ms_run_blocks(run, shared->all_finite, shared->gram, rows,
+                      (midspan_range){begin, ms_min(begin + layout->span_panels, layout->j_panels)},
+                      worker);
 }
 
 void ms_run_panels(const ms_distance_run *run) {
     const ms_distance_plan *plan = run->plan;
     const ms_panel_plan *layout = &plan->panel;
     const int64_t side = plan->kernels->panel_rows;
-    const int64_t columns = plan->metric.columns;
     const bool upper = run->pairs->upper;
-    panel_run shared = {run, .rows = ms_wanted_rows(run->pairs), .all_finite = true};
+    panel_run shared = {run, .rows = ms_wanted_rows(run->pairs)};
     shared.first_panel = shared.rows.start / side;
     const int64_t i_panels = ms_ceil_div(shared.rows.stop, side) - shared.first_panel;
     const int64_t j_panels = layout->j_panels - (upper ? shared.first_panel : 0);
-    shared.a_panels = upper ? j_panels : i_panels;
-    shared.panels = columns == 0 ? 0
-                    : upper      ? j_panels
-                                 : i_panels + (layout->streams ? 0 : j_panels);
-    shared.panels_per_task = ms_ceil_div(
-        PACK_TASK_VALUES, side * ms_max(ms_min(run->pairs->a.columns, PACK_TASK_VALUES), 1));
-    ms_gram gram = {.centre = ms_may_use_gram(plan) ? run->workspace + layout->centre : NULL};
-    if (gram.centre && (sample_allows_gram(run, &gram) || plan->regime == MS_DISTANCE_GRAM_ALWAYS))
-        shared.gram = &gram;
 
     ms_team *team = run->team;
     const double end = team->stage_end;
     team->stage_end = team->stage_start;
-    ms_parallel(team, ms_ceil_div(shared.panels, shared.panels_per_task), pack_task, &shared);
+    ms_gram gram;
+    if (ms_may_use_gram(plan) &&
+        (ms_try_gram(run, &gram) || plan->regime == MS_DISTANCE_GRAM_ALWAYS))
+        shared.gram = &gram;
+    shared.all_finite = ms_pack_sets(
+        run, shared.gram,
+        (midspan_range){shared.first_panel, shared.first_panel + (upper ? j_panels : i_panels)},
+        upper || layout->streams ? 0 : j_panels);
     team->stage_end = end;
+
+    shared.slices = 1;
+    shared.slice_rows = layout->band_panels * side;
+    if (layout->slices > 1) {
+        const bool products = shared.gram && plan->metric.gram_term == MS_TERM_PRODUCT;
+        shared.slice_rows =
+            ms_round_up(ms_ceil_div(side, layout->slices),
+                        products ? plan->kernels->product_tile_rows : plan->kernels->tile_rows);
+        shared.slices = ms_ceil_div(side, shared.slice_rows);
+    }
     shared.bands = ms_ceil_div(i_panels, layout->band_panels);
     shared.spans = ms_ceil_div(j_panels, layout->span_panels);
     shared.tasks = ms_round_up(shared.bands, ms_min(plan->threads, shared.bands)) * shared.spans;
     if (run->sink->scattered)
         shared.tasks = ms_power_of_two_from(shared.tasks);
-    ms_parallel(team, shared.tasks, band_task, &shared);
+    ms_parallel(team, shared.tasks * shared.slices, band_task, &shared);
 }

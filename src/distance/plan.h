@@ -44,21 +44,25 @@ typedef struct ms_panel_plan {
     int64_t band_panels;
     int64_t block_panels;
     int64_t span_panels;
-    ms_packing sample;
+    int64_t slices; /* of a band of one panel, if there would be too few tasks */
     int64_t centre;
-    int64_t partners; /* these four are in a thread's scratch, after its totals */
+    int64_t trials;
+    int64_t partners; /* these five are in a thread's scratch, after its totals */
     int64_t handed;
     int64_t folded; /* 0 if the rows are too short to need it */
     int64_t centred;
+    int64_t sample;
 } ms_panel_plan;
 
-/* A task takes a group of columns. Groups order the sum, so they follow from the shape alone. */
+/* A task takes a group of columns for a stripe of rows. Groups order the sum, so they follow from
+ * the shape alone. */
 typedef struct ms_few_rows_plan {
     int64_t chunk;
     int64_t pitch_bytes;
     int64_t group_columns;
     int64_t groups;
     int64_t group_bytes;
+    int64_t stripe_rows;
     int64_t partials;
     int64_t partners;
     int64_t forms;

@@ -10,6 +10,7 @@
  *   vr_from_bits(m)    the same bits as a vreal, for integers carried round a loop in one
  *   vr_byte_counts(b)  the number of set bits in each byte
  *   vr_lanes_set(m)    one bit for each true lane of a comparison, lane 0 lowest
+ *   vr_lookup(t, i)    t[i % 8] in each lane, at 32 bits only
  *   vr_load_float16, vr_store_float16, vr_load_bits16, vr_store_bits16     at 32 bits only */
 #ifndef MS_SIMD_REAL_H
 #define MS_SIMD_REAL_H

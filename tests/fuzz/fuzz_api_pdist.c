@@ -105,7 +105,8 @@ void build_pdist(scene *s, choices *from) {
     r->propagate_nan = one_in(from, 2);
     choose_shape(s->views[X].shape, from, r);
     add_view(s, from, X, in, 2);
-    fill(&s->views[X], from, (data_kind)choose_below(from, KINDS));
+    /* One more kind would change what the seeds mean. */
+    fill(&s->views[X], from, (data_kind)choose_below(from, NO_DATA));
     scribble(&s->views[X], from);
     const int64_t pairs = pairs_of(s);
     s->range = (midspan_range){0, pairs};

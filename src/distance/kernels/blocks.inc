@@ -39,7 +39,7 @@ static int find_at_most(const void *values, int count, const void *bounds, bool 
 
 static void transpose(char *to, int64_t to_bytes, const void *values, int64_t pitch, int64_t rows,
                       int64_t columns) {
-    const real *from = values;
+    const char *from = values;
     const int64_t size = sizeof(real);
     const int64_t whole_rows = rows / QUAD_LANES * QUAD_LANES;
     const int64_t whole_columns = columns / QUAD_LANES * QUAD_LANES;
@@ -48,7 +48,7 @@ static void transpose(char *to, int64_t to_bytes, const void *values, int64_t pi
             vquad quads[QUAD_LANES];
             MS_UNROLL
             for (int k = 0; k < QUAD_LANES; k++)
-                memcpy(&quads[k], from + (row + k) * pitch + column, sizeof(vquad));
+                memcpy(&quads[k], from + ((row + k) * pitch + column) * size, sizeof(vquad));
             vq_transpose(quads);
             MS_UNROLL
             for (int k = 0; k < QUAD_LANES; k++)
@@ -56,5 +56,6 @@ static void transpose(char *to, int64_t to_bytes, const void *values, int64_t pi
         }
     for (int64_t column = whole_rows < rows ? 0 : whole_columns; column < columns; column++)
         for (int64_t row = column < whole_columns ? whole_rows : 0; row < rows; row++)
-            memcpy(to + column * to_bytes + row * size, from + row * pitch + column, sizeof(real));
+            memcpy(to + column * to_bytes + row * size, from + (row * pitch + column) * size,
+                   sizeof(real));
 }

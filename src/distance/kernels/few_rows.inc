@@ -1,6 +1,7 @@
 /* Few, long rows. A panel would be mostly padding, so lanes run along the columns instead. */
 #pragma once
 
+#include "distance/kernels/blocks.inc"
 #include "distance/kernels/forms.inc"
 #include "distance/kernels/powers.inc"
 
@@ -9,6 +10,8 @@ enum {
     /* With more rows, each is read often enough to repay an aligned copy. */
     MOST_ROWS_IN_PLACE = 16,
 };
+
+_Static_assert(MS_STRIPE_ROWS % PAIR_TILE == 0, "no tile lies in two stripes");
 
 /* Some columns of one set's rows, in the working precision; a copy is padded with zeros. */
 typedef struct chunk_side {
@@ -22,6 +25,7 @@ typedef struct row_chunk {
     chunk_side b;
     chunk_side next; /* of b: where this task's next chunk starts in the input, or no rows */
     int64_t width;
+    midspan_range rows; /* of a, that this task takes */
     const ms_pass *pass;
     ms_partial *partials;
 } row_chunk;
@@ -83,15 +87,14 @@ MS_INLINE void add_pair_tile(ms_term term, const row_chunk *chunk, int64_t i, in
 }
 
 /* Four totals at a time hide the latency of each. */
-MS_INLINE void add_pair(ms_term term, const row_chunk *chunk, int64_t i, int64_t j,
-                        const vreal *inverse_unit) {
+MS_INLINE void add_pair(ms_term term, const row_chunk *chunk, int64_t i, int64_t j) {
     enum { CHAINS = MS_CHUNK_VECTORS };
     vreal totals[CHAINS] = {0};
     for (int64_t at = 0; at < chunk->width; at += (int64_t)CHAINS * LANES) {
         MS_UNROLL
         for (int64_t c = 0; c < CHAINS; c++)
             totals[c] = add_term(term, totals[c], chunk_values(&chunk->a, i, at + c * LANES),
-                                 chunk_values(&chunk->b, j, at + c * LANES), inverse_unit);
+                                 chunk_values(&chunk->b, j, at + c * LANES));
     }
     MS_UNROLL
     for (int c = 0; c < CHAINS; c++)
@@ -120,7 +123,7 @@ MS_INLINE uintptr_t row_ahead(const row_chunk *chunk, int64_t tile) {
 MS_INLINE void add_plain_chunk(ms_term term, const row_chunk *chunk) {
     const ms_partners *partners = chunk->pass->partners;
     int64_t tiles = 0;
-    for (int64_t i = 0; i < chunk->a.rows; i += PAIR_TILE)
+    for (int64_t i = chunk->rows.start; i < chunk->rows.stop; i += PAIR_TILE)
         for (int64_t j = partners[i].begin / PAIR_TILE * PAIR_TILE; j < chunk->b.rows;
              j += PAIR_TILE) {
             if (i + PAIR_TILE <= chunk->a.rows && j + PAIR_TILE <= chunk->b.rows &&
@@ -132,7 +135,7 @@ MS_INLINE void add_plain_chunk(ms_term term, const row_chunk *chunk) {
             for (int64_t c = j; c < ms_min(j + PAIR_TILE, chunk->b.rows); c++)
                 for (int64_t r = i; r < ms_min(i + PAIR_TILE, chunk->a.rows); r++)
                     if (c >= partners[r].begin && chunk->pass->wanted[pair_at(chunk, r, c)])
-                        add_pair(term, chunk, r, c, NULL);
+                        add_pair(term, chunk, r, c);
         }
 }
 
@@ -160,20 +163,36 @@ static real pair_powers(const ms_metric *metric, const row_chunk *chunk, int64_t
     return vr_sum(sum_powers(differences, chunk->width / LANES, &scale));
 }
 
-static void add_scaled_chunk(const ms_metric *metric, const row_chunk *chunk) {
+static real pair_chains(const ms_chain *chain, const row_chunk *chunk, int64_t i, int64_t j,
+                        const vreal *largest) {
+    enum { CHAINS = MS_CHUNK_VECTORS };
+    chain_run run = {chunk->a.values + i * chunk->a.pitch_bytes,
+                     chunk->b.values + j * chunk->b.pitch_bytes, CHAINS * sizeof(vreal),
+                     CHAINS * sizeof(vreal), .steps = chunk->width / CHAINS / LANES};
+    chain_unit units[CHAINS];
+    choose_units(chain, 1, largest, units, &run);
+    for (int c = 1; run.units && c < CHAINS; c++)
+        units[c] = units[0];
+    vreal totals[CHAINS] = {0};
+    add_run(chain, CHAINS, false, run, totals);
+    return vr_sum((totals[0] + totals[1]) + (totals[2] + totals[3]));
+}
+
+/* For the terms that cost too much for a tile to help. */
+static void add_costly_chunk(const ms_metric *metric, const row_chunk *chunk) {
     const ms_pass *pass = chunk->pass;
-    for (int64_t i = 0; i < chunk->a.rows; i++)
+    for (int64_t i = chunk->rows.start; i < chunk->rows.stop; i++)
         for (int64_t j = pass->partners[i].begin; j < chunk->b.rows; j++) {
             const int64_t pair = pair_at(chunk, i, j);
             if (!pass->wanted[pair])
                 continue;
-            const vreal largest = vr_splat(((const real *)pass->largest)[pair]);
-            const vreal inverse_unit = 1 / unit_near(largest);
-            if (pass->term == MS_TERM_SCALED_SQUARE)
-                add_pair(MS_TERM_SCALED_SQUARE, chunk, i, j, &inverse_unit);
-            else
-                ms_partial_add(&chunk->partials[pair], pass->term,
-                               pair_powers(metric, chunk, i, j, largest));
+            const bool scaled = pass->term != MS_TERM_CHAIN;
+            const vreal largest = vr_splat(scaled ? ((const real *)pass->largest)[pair] : 1);
+            ms_partial_add(
+                &chunk->partials[pair], pass->term,
+                pass->term == MS_TERM_SCALED_POWER
+                    ? pair_powers(metric, chunk, i, j, largest)
+                    : pair_chains(&metric->chain, chunk, i, j, scaled ? &largest : NULL));
         }
 }
 
@@ -186,9 +205,16 @@ static chunk_side side_of(const ms_metric *metric, const ms_points *x, const ms_
         *finite = false;
         return (chunk_side){ms_coordinate(x, 0, column), x->row_stride, x->rows};
     }
+    const int64_t size = sizeof(real);
+    const bool turns = x->dtype == REAL_DTYPE && !x->swapped && !forms && x->row_stride == size &&
+                       x->column_stride % size == 0;
+    if (turns)
+        transpose(copy, chunk->pass->pitch_bytes, ms_coordinate(x, 0, column),
+                  x->column_stride / size, count, x->rows);
     for (int64_t row = 0; row < x->rows; row++) {
         real *values = (real *)(copy + row * chunk->pass->pitch_bytes);
-        load_prepared(values, metric, x, row, forms ? forms + row : NULL, column, count);
+        if (!turns)
+            load_prepared(values, metric, x, row, forms ? forms + row : NULL, column, count);
         if (count < chunk->width)
             memset(values + count, 0, (size_t)(chunk->width - count) * sizeof(real));
         *finite = *finite && survey(values, count);
@@ -196,15 +222,18 @@ static chunk_side side_of(const ms_metric *metric, const ms_points *x, const ms_
     return (chunk_side){copy, chunk->pass->pitch_bytes, x->rows};
 }
 
-static void add_columns(const ms_operands *job, const ms_pass *pass, int64_t begin, int64_t end,
-                        ms_partial *partials, void *scratch) {
+static void add_columns(const ms_operands *job, const ms_pass *pass, midspan_range rows,
+                        midspan_range columns, ms_partial *partials, void *scratch) {
+    MS_ASSERT(rows.start % MS_STRIPE_ROWS == 0);
+    const int64_t end = columns.stop;
     MS_ASSERT(pass->chunk <= (int64_t)MS_LONGEST_CHUNK * LANES);
     const ms_metric *metric = job->metric;
-    for (int64_t column = begin, chunks = 0;
+    for (int64_t column = columns.start, chunks = 0;
          column < end && !ms_cancelled_at(job->cancel, chunks, 16);
          column += pass->chunk, chunks++) {
         const int64_t count = ms_min(pass->chunk, end - column);
         row_chunk chunk = {.width = ms_round_up(count, (int64_t)MS_CHUNK_VECTORS * LANES),
+                           .rows = rows,
                            .pass = pass,
                            .partials = partials};
         if (column + count < end)
@@ -217,8 +246,8 @@ static void add_columns(const ms_operands *job, const ms_pass *pass, int64_t beg
             chunk.b =
                 side_of(metric, job->b, pass->forms ? pass->forms + job->a->rows : NULL, column,
                         count, &chunk, &finite, (char *)scratch + job->a->rows * pass->pitch_bytes);
-        if (pass->term == metric->scaled_term)
-            add_scaled_chunk(metric, &chunk);
+        if (pass->term == metric->scaled_term || pass->term == MS_TERM_CHAIN)
+            add_costly_chunk(metric, &chunk);
         else
             add_chunk(finite ? metric->finite_term : pass->term, &chunk);
     }
@@ -235,7 +264,7 @@ static bool finish_pairs(const ms_metric *metric, const ms_pass *pass, ms_stage 
                 quotient_of(metric, value, vr_load((const real *)pass->largest + pair), &unsettled);
         } else if (stage == MS_STAGE_PLAIN) {
             unsettled = is_unsafe(safe_range_of(metric), value);
-            value = plain_root(metric->term, metric->squared, (real)metric->divisor, value);
+            value = root_of(metric, value);
         } else if (stage == MS_STAGE_SCALED) {
             value =
                 scaled_root(metric, vr_load((const real *)pass->largest + pair), value, &unsettled);

@@ -38,7 +38,16 @@ MS_INLINE const char *piece_of(const ms_points *x, int64_t row, int64_t column, 
     return (const char *)copy;
 }
 
-typedef enum summand { SUM_OF_VALUES, SUM_OF_SQUARES, SUM_OF_SQUARED_DIFFERENCES } summand;
+typedef enum summand {
+    SUM_OF_VALUES,
+    SUM_OF_SQUARES,
+    SUM_OF_SQUARED_DIFFERENCES, /* from here on, of two rows */
+    SUM_OF_ABSOLUTE_DIFFERENCES,
+} summand;
+
+MS_INLINE vf64 wide_abs(vf64 a) {
+    return (vf64)((vi64)a & INT64_MAX);
+}
 
 typedef struct formed_row {
     const ms_points *x;
@@ -49,10 +58,12 @@ typedef struct formed_row {
 MS_INLINE vf64 row_term(summand sum, bool centres, const char *const pieces[2], int64_t at,
                         const formed_row *a, const formed_row *b) {
     vf64 value = centred(load_wide(pieces[0], at), a->form, centres);
-    if (sum == SUM_OF_SQUARED_DIFFERENCES)
+    if (sum >= SUM_OF_SQUARED_DIFFERENCES)
         value = value * a->form.factor -
                 centred(load_wide(pieces[1], at), b->form, centres) * b->form.factor;
-    return sum == SUM_OF_VALUES ? value : value * value;
+    return sum == SUM_OF_VALUES                 ? value
+           : sum == SUM_OF_ABSOLUTE_DIFFERENCES ? wide_abs(value)
+                                                : value * value;
 }
 
 /* Over the centred values of one row, or the prepared values of two. */
@@ -64,7 +75,7 @@ MS_INLINE double sum_row(summand sum, bool centres, formed_row a, formed_row b, 
             break;
         const int64_t count = ms_min(PIECE, a.x->columns - column);
         const char *pieces[2] = {piece_of(a.x, a.row, column, count, copies[0])};
-        if (sum == SUM_OF_SQUARED_DIFFERENCES)
+        if (sum >= SUM_OF_SQUARED_DIFFERENCES)
             pieces[1] = piece_of(b.x, b.row, column, count, copies[1]);
         vf64 sums[WIDE_CHAINS] = {0};
         int64_t at = 0;
@@ -130,14 +141,18 @@ static void find_form(const ms_operands *job, const ms_points *x, int64_t row, m
     *form = r.form;
 }
 
+/* Beside a huge value the others would have subnormal products, which are slow. */
+static const double NOTHING_OF_UNIT = MS_REAL_BITS == 32 ? 0x1p-60 : 0x1p-400;
+
 MS_INLINE void load_unit(real *to, bool centres, formed_row r, int64_t column, int64_t count) {
     real copy[PIECE];
     for (int64_t done = 0; done < count; done += PIECE) {
         const int64_t part = ms_min(PIECE, count - done);
         const char *piece = piece_of(r.x, r.row, column + done, part, copy);
         for (int64_t at = 0; at < part; at += WIDE_LANES) {
+            const vf64 unit = centred(load_wide(piece, at), r.form, centres) * r.form.factor;
             const vpart value = __builtin_convertvector(
-                centred(load_wide(piece, at), r.form, centres) * r.form.factor, vpart);
+                (vf64)((vi64)unit & ~(wide_abs(unit) < NOTHING_OF_UNIT)), vpart);
             memcpy(to + done + at, &value, sizeof value);
         }
     }
@@ -183,9 +198,35 @@ static void load_prepared(real *to, const ms_metric *metric, const ms_points *x,
         load_unit(to, false, (formed_row){x, row, *form}, column, count);
 }
 
+/* The sum of |a - sign b| in float64. One that overflows is shrunk, and `factor` says by what. */
+static double absolute_sum(const ms_operands *job, int64_t i, int64_t j, double sign,
+                           double *factor) {
+    double sum = INFINITY;
+    for (int shrunk = 0; shrunk <= (MS_REAL_BITS == 64) && isinf(sum); shrunk++) {
+        *factor = shrunk ? 0x1p-64 : 1;
+        sum =
+            sum_row(SUM_OF_ABSOLUTE_DIFFERENCES, false, (formed_row){job->a, i, {*factor, 0, 0, 1}},
+                    (formed_row){job->b, j, {*factor, 0, 0, sign}}, job->cancel);
+    }
+    return sum;
+}
+
+/* Bray and Curtis's quotient, mostly for sums that overflowed. */
+static double settle_quotient(const ms_operands *job, int64_t i, int64_t j) {
+    double factors[2];
+    const double total = absolute_sum(job, i, j, 1, &factors[0]);
+    const double divisor = absolute_sum(job, i, j, -1, &factors[1]);
+    const double quotient = total / divisor * (factors[1] / factors[0]);
+    return quotient < job->metric->safe_low || quotient > job->metric->safe_high
+               ? ms_exact_distance(job, i, j)
+               : quotient;
+}
+
 /* One pair from its stored values. A small angle needs only float64, so it stays in vectors. */
 static double settle_pair(const ms_operands *job, int64_t i, int64_t j, const ms_form *i_form,
                           const ms_form *j_form) {
+    if (job->metric->divisor_term)
+        return settle_quotient(job, i, j);
     if (!ms_has_forms(job->metric))
         return ms_exact_distance(job, i, j);
     const formed_row a = {job->a, i, *i_form};

@@ -2,26 +2,17 @@
  * so rows are taken about a centre and each pair has to pass a guard. */
 #pragma once
 
-#include "distance/kernels/strip.inc"
+#include "distance/kernels/pack.inc"
 
 enum {
     SAMPLE_PANELS = (MS_GRAM_SAMPLE_ROWS + PANEL - 1) / PANEL,
     NORM_CHUNK = 8, /* short, to leave the error budget to the products */
 };
 
-/* In fixed point a value is under this many units from the centre, and a term is off by up to 1.25
- * units. That is within 8e-6 of a distance whose terms average LEAST_MEAN_UNITS. */
-static const real REACH_UNITS = 0x1p22F;
-static const real LEAST_MEAN_UNITS = 1.25F / 8e-6F;
-
-MS_INLINE strip strip_about_centre(const ms_gram *gram, const ms_panel *panel, int64_t columns) {
-    return (strip){gram->centre, 1, panel->values, panel->step, columns, NORM_CHUNK};
-}
-
 /* For p = 2, a row's squared distance from the centre. For p = 1, half the least distance that
  * fixed point gets right, or NaN for a row that is out of its reach. */
 static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel) {
-    const strip s = strip_about_centre(gram, panel, job->metric->columns);
+    const strip s = {gram->centre, 1, panel->values, panel->step, job->metric->columns, NORM_CHUNK};
     vreal totals[PANEL_VECTORS];
     if (job->metric->gram_term == MS_TERM_PRODUCT) {
         strip_plain(MS_TERM_POWER_2, &s, totals);
@@ -29,9 +20,9 @@ static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_pan
         const real unit = (real)gram->unit;
         strip_plain(MS_TERM_MAX_NAN, &s, totals);
         for (int v = 0; v < PANEL_VECTORS; v++)
-            totals[v] =
-                vr_select(totals[v] < (REACH_UNITS - 1) * unit,
-                          vr_splat((real)s.columns * unit * LEAST_MEAN_UNITS / 2), vr_splat(NAN));
+            totals[v] = vr_select(totals[v] < (MS_REACH_UNITS - 1) * unit,
+                                  vr_splat((real)s.columns * unit * MS_LEAST_MEAN_UNITS / 2),
+                                  vr_splat(NAN));
     }
     memcpy(panel->norms, totals, sizeof totals);
 }
@@ -59,11 +50,9 @@ MS_INLINE const real *sample_at(const ms_panel *sample, int row, int64_t column)
 }
 
 /* The sample's mean, on a grid about an eighth as fine as its spread: whole numbers then stay
- * exact, and so do their tied distances. Returns whether that is far enough from 0 to be worth
- * using. */
-static bool find_centre(const ms_panel *sample, int64_t columns, real *centre) {
-    double offset = 0;
-    double spread = 0;
+ * exact, and so do their tied distances. */
+static void find_centre(const ms_panel *sample, int64_t columns, real *centre,
+                        ms_gram_trial *trial) {
     for (int64_t column = 0; column < columns; column++) {
         const real first = *sample_at(sample, 0, column);
         vreal sum = {0};
@@ -80,10 +69,9 @@ static bool find_centre(const ms_panel *sample, int64_t columns, real *centre) {
         const double power_of_two = ms_double_from_bits(ms_double_bits(sqrt(variance)) >> 52 << 52);
         const double rounder = power_of_two * 0x1.8p50;
         centre[column] = variance > 0 ? (real)((first + shift + rounder) - rounder) : first;
-        offset += (double)centre[column] * centre[column];
-        spread += variance;
+        trial->offset += (double)centre[column] * centre[column];
+        trial->spread += variance;
     }
-    return !(offset <= spread / 8);
 }
 
 /* NaN fails too: it can come from norms that overflowed. */
@@ -91,48 +79,46 @@ MS_INLINE vmask fails_guard(vreal total, vreal norms, vreal guard) {
     return ~(total >= norms * guard);
 }
 
-/* A power of two that leaves room for twice the sample's reach; 0 if the magnitudes are extreme. */
-static double find_unit(const ms_panel *sample, int64_t columns, const ms_gram *gram) {
-    double reach = 0;
-    for (int row = 0; row < MS_GRAM_SAMPLE_ROWS; row += PANEL) {
-        const strip s = strip_about_centre(gram, &sample[row / PANEL], columns);
-        vreal largest[PANEL_VECTORS];
-        strip_plain(MS_TERM_MAX, &s, largest);
-        for (int lane = 0; lane < PANEL && row + lane < MS_GRAM_SAMPLE_ROWS; lane++)
-            reach = fmax(reach, largest[lane / LANES][lane % LANES]);
+static void try_panel(const ms_metric *metric, const ms_panel *sample, int64_t number,
+                      int64_t columns, const real *centre, ms_gram_trial *trial) {
+    static const real zero = 0;
+    const int64_t first = number * PANEL;
+    const bool fixed_point = metric->gram_term == MS_TERM_LARGER;
+    for (int row = 0; row < MS_TRIAL_SUMS; row++) {
+        const bool reaches = fixed_point && row == MS_ABOUT_CENTRE;
+        strip s = {row == MS_ABOUT_ZERO ? &zero : centre,
+                   row == MS_ABOUT_CENTRE,
+                   sample[number].values,
+                   PANEL,
+                   columns,
+                   MS_LONGEST_CHUNK};
+        if (row < MS_TRIED_ROWS)
+            s = strip_of(&sample[row / PANEL], row % PANEL, &sample[number], columns, s.chunk);
+        vreal totals[PANEL_VECTORS];
+        strip_plain(reaches ? MS_TERM_MAX : metric->term, &s, totals);
+        for (int lane = 0; lane < PANEL && first + lane < MS_GRAM_SAMPLE_ROWS; lane++) {
+            const real total = totals[lane / LANES][lane % LANES];
+            trial->sums[row][first + lane] += total;
+            trial->reach = reaches && total > trial->reach ? total : trial->reach;
+        }
     }
-    return reach > 0x1p-80 && reach < 0x1p80 ? ldexp(4, ilogb(reach)) / REACH_UNITS : 0;
 }
 
-static bool gram_prepare(const ms_operands *job, const ms_panel *sample, ms_gram *gram) {
-    const ms_metric *metric = job->metric;
-    const int64_t columns = job->metric->columns;
-    const bool fixed_point = metric->gram_term == MS_TERM_LARGER;
-    gram->centred = find_centre(sample, columns, gram->centre) || fixed_point;
-    if (fixed_point)
-        gram->unit = find_unit(sample, columns, gram);
-    if (!gram->centred)
-        memset(gram->centre, 0, (size_t)columns * sizeof(real));
-    for (int panel = 0; panel < SAMPLE_PANELS; panel++)
-        gram_norms(job, gram, &sample[panel]);
-
-    /* A failure costs a whole strip again, so one in a few hundred pairs already eats the gain. */
-    const real *norms = sample->norms;
-    for (int64_t i = 0; i < MS_GRAM_SAMPLE_ROWS; i++)
-        for (int64_t panel = i / PANEL; panel < SAMPLE_PANELS; panel++) {
-            const strip s = strip_of(&sample[i / PANEL], i % PANEL, &sample[panel], columns,
-                                     NORM_CHUNK * NORM_CHUNK);
-            vreal totals[PANEL_VECTORS];
-            strip_plain(metric->term, &s, totals);
-            for (int64_t j = ms_max(i + 1, panel * PANEL);
-                 j < ms_min(MS_GRAM_SAMPLE_ROWS, (panel + 1) * PANEL); j++) {
-                const real total = totals[j % PANEL / LANES][j % LANES];
-                if (!(total > (norms[i] + norms[j]) * metric->guard && total <= REAL_MAX &&
-                      (total >= metric->gram_low || !ms_has_forms(metric))))
-                    return false;
-            }
-        }
-    return true;
+static void try_gram(const ms_operands *job, const ms_points *rows, ms_form *forms,
+                     midspan_range columns, void *centre, ms_gram_trial *trial, void *scratch) {
+    *trial = (ms_gram_trial){0};
+    ms_panel sample[SAMPLE_PANELS];
+    for (int64_t n = 0; n < SAMPLE_PANELS; n++)
+        sample[n] = (ms_panel){(real *)scratch + n * PANEL * MS_LONGEST_CHUNK, PANEL, n * PANEL,
+                               NULL, forms + n * PANEL};
+    for (int64_t column = columns.start; column < columns.stop; column += MS_LONGEST_CHUNK) {
+        const int64_t count = ms_min(MS_LONGEST_CHUNK, columns.stop - column);
+        for (int n = 0; n < SAMPLE_PANELS; n++)
+            pack_panel(job, rows, &sample[n], (midspan_range){column, column + count});
+        find_centre(sample, count, (real *)centre + column, trial);
+        for (int n = 0; n < SAMPLE_PANELS; n++)
+            try_panel(job->metric, sample, n, count, (real *)centre + column, trial);
+    }
 }
 
 /* In fixed point the values stay behind the ROUNDER that made them, and a column of their sums

@@ -38,11 +38,10 @@ MS_INLINE void transpose_rows(real *to, const char *const rows[QUAD_LANES], int6
 }
 
 static void pack_by_rows(const ms_metric *metric, const ms_points *x, const ms_panel *panel,
-                         int64_t column, int64_t count) {
+                         real *to, int64_t column, int64_t count) {
     static const real zeros[PIECE];
     const bool ready = is_ready(x) && metric->preparation == MS_AS_STORED;
     const int64_t rows_left = x->rows - panel->first_row;
-    real *to = (real *)panel->values + column * panel->step;
     real converted[QUAD_LANES][PIECE];
     /* Short runs from many rows are more than the hardware can follow, so each asks for the next:
      * further along its row, or a panel on. */
@@ -73,26 +72,27 @@ static void pack_by_rows(const ms_metric *metric, const ms_points *x, const ms_p
     }
 }
 
-static void pack_panel(const ms_operands *job, const ms_points *x, const ms_panel *panel) {
+static void pack_panel(const ms_operands *job, const ms_points *x, const ms_panel *panel,
+                       midspan_range columns) {
     MS_ASSERT(panel->step == PANEL || panel->first_row + panel->step == x->rows);
     const ms_metric *metric = job->metric;
-    real *to = panel->values;
     const int64_t step = panel->step;
     const int64_t rows = ms_min(PANEL, x->rows - panel->first_row);
     const bool by_columns = metric->preparation == MS_AS_STORED && rows == step &&
                             (x->columns == 1 || llabs(x->row_stride) < llabs(x->column_stride));
-    for (int64_t row = 0; ms_has_forms(metric) && row < rows; row++)
-        find_form(job, x, panel->first_row + row, &panel->forms[row]);
-    if (step < PANEL)
-        memset(to + metric->columns * step, 0, PANEL * sizeof(real));
-    for (int64_t column = 0; column < metric->columns; column += PIECE) {
-        if (ms_cancelled_at(job->cancel, column / PIECE, PIECES_BETWEEN_ASKING / 4))
+    if (step < PANEL && columns.stop == metric->columns)
+        memset((real *)panel->values + (columns.stop - columns.start) * step, 0,
+               PANEL * sizeof(real));
+    for (int64_t column = columns.start; column < columns.stop; column += PIECE) {
+        if (ms_cancelled_at(job->cancel, (column - columns.start) / PIECE,
+                            PIECES_BETWEEN_ASKING / 4))
             return;
-        const int64_t count = ms_min(PIECE, metric->columns - column);
+        real *to = (real *)panel->values + (column - columns.start) * step;
+        const int64_t count = ms_min(PIECE, columns.stop - column);
         if (!by_columns)
-            pack_by_rows(metric, x, panel, column, count);
-        for (int64_t at = column; by_columns && at < column + count; at++)
-            load_values(to + at * step, x, ms_coordinate(x, panel->first_row, at), x->row_stride,
-                        step);
+            pack_by_rows(metric, x, panel, to, column, count);
+        for (int64_t at = 0; by_columns && at < count; at++)
+            load_values(to + at * step, x, ms_coordinate(x, panel->first_row, column + at),
+                        x->row_stride, step);
     }
 }

@@ -1,8 +1,7 @@
 /* From a pair's total to its distance, and whether that can be trusted. */
 #pragma once
 
-#include "distance/kernels/terms.inc"
-#include "simd/power.h"
+#include "distance/kernels/chain.inc"
 
 /* log2(total) / p, for a normal total. The whole part times the first 12 bits of 1 / p is exact. */
 MS_INLINE vlog log_of_root(vreal total, double inverse_p) {
@@ -28,6 +27,13 @@ MS_INLINE vreal plain_root(ms_term term, bool squared, real divisor, vreal total
     if (term == MS_TERM_SQRT)
         return total * total;
     return ms_whole_power(term) > 2 ? higher_root(total, 1.0 / ms_whole_power(term)) : total;
+}
+
+/* For a metric whose term is no constant. */
+MS_INLINE vreal root_of(const ms_metric *metric, vreal total) {
+    return metric->term == MS_TERM_CHAIN
+               ? higher_root(total, metric->root)
+               : plain_root(metric->term, metric->squared, (real)metric->divisor, total);
 }
 
 typedef struct safe_range {
@@ -71,29 +77,35 @@ MS_INLINE vreal scale_up(vreal x, vlog log) {
     return x * (vr_exp2_rest(log.rest) * (borrowed + 1));
 }
 
+/* Whether a distance lies too near a power of two to tell on which side. The margin is in log2,
+ * and above the error of any total. */
+MS_INLINE vmask is_near(vlog log, double edge) {
+    const real margin = MS_REAL_BITS == 32 ? 0x1p-15F : 0x1p-36F;
+    const double whole = (edge + 0x1.8p52) - 0x1.8p52;
+    return vr_abs((log.whole - (real)whole) + (log.rest - (real)(edge - whole))) < margin;
+}
+
 /* The distance from a scaled total; at p = inf the total is ignored. `undecided` marks the lanes
  * that need extended precision: too near where the output rounds to 0 or infinity, or a tiny p. */
 MS_INLINE vreal scaled_root(const ms_metric *metric, vreal largest, vreal total, vmask *undecided) {
-    const real margin = 0x1p-12F; /* in log2; far more than the error of `log` */
-    vreal base = largest;
     vreal distance = largest;
-    vlog log_root = {0};
-    if (metric->scaled_term == MS_TERM_SCALED_SQUARE) {
-        base = unit_near(largest);
-        distance = metric->squared ? total * base * base : vr_sqrt(total) * base;
-        log_root = log_of_root(total, 0.5);
-    } else if (metric->scaled_term) {
-        log_root = log_of_root(total, metric->root);
-        distance = scale_up(largest, log_root);
+    vlog log = vr_log2(largest);
+    if (metric->scaled_term == MS_TERM_SCALED_CHAIN)
+        total = over_largest_term(&metric->chain, largest, total);
+    if (metric->scaled_term) {
+        const vlog log_root = log_of_root(total, metric->root);
+        distance = metric->squared ? largest * total * largest : scale_up(largest, log_root);
+        log = (vlog){log.whole + log_root.whole, log.rest + log_root.rest};
     }
-    const vlog log_base = vr_log2(base);
-    vreal log = (log_base.whole + log_root.whole) + (log_base.rest + log_root.rest);
     if (metric->squared)
-        log += log;
-    const vreal past_infinity = log - (real)metric->log_infinity;
-    *undecided = (vr_abs(past_infinity) < margin) | (vr_abs(log - (real)metric->log_zero) < margin);
+        log = (vlog){log.whole + log.whole, log.rest + log.rest};
+    *undecided = is_near(log, metric->log_infinity);
+    /* Only infinity has to be proved. One cell at the type's lowest value gives its largest. */
+    if (metric->out_dtype == REAL_DTYPE)
+        *undecided &= distance > REAL_MAX;
+    *undecided |= is_near(log, metric->log_zero);
     if (metric->beyond_float64)
-        *undecided |= (past_infinity < 0) & (total != 1);
+        *undecided |= (log.whole + log.rest < (real)(metric->log_infinity + 1)) & (total != 1);
     const vmask scaled = needs_scaling(largest);
     *undecided &= scaled;
     return vr_select(scaled, distance, largest);

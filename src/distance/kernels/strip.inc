@@ -30,8 +30,7 @@ MS_INLINE vreal panel_values(const strip *s, int64_t column, int64_t v) {
     return vr_load(s->panel + column * s->panel_step + v * LANES);
 }
 
-MS_INLINE void add_strip(ms_term term, const strip *s, const vreal *inverse_units,
-                         vreal totals[PANEL_VECTORS]) {
+MS_INLINE void add_strip(ms_term term, const strip *s, vreal totals[PANEL_VECTORS]) {
     vreal recent[PANEL_VECTORS] = {0};
     vreal folded[PANEL_VECTORS] = {0};
     for (int64_t column = 0; column < s->columns;) {
@@ -39,8 +38,7 @@ MS_INLINE void add_strip(ms_term term, const strip *s, const vreal *inverse_unit
             const vreal a = row_value(s, column);
             MS_UNROLL
             for (int64_t v = 0; v < PANEL_VECTORS; v++)
-                recent[v] = add_term(term, recent[v], a, panel_values(s, column, v),
-                                     inverse_units ? inverse_units + v : NULL);
+                recent[v] = add_term(term, recent[v], a, panel_values(s, column, v));
         }
         if (!ms_term_is_max(term) && column < s->columns) {
             MS_UNROLL
@@ -56,22 +54,34 @@ MS_INLINE void add_strip(ms_term term, const strip *s, const vreal *inverse_unit
 /* For d, d^2 and the two maxima. */
 static void strip_plain(ms_term term, const strip *s, vreal totals[PANEL_VECTORS]) {
     if (term == MS_TERM_POWER_1)
-        add_strip(MS_TERM_POWER_1, s, NULL, totals);
+        add_strip(MS_TERM_POWER_1, s, totals);
     else if (term == MS_TERM_POWER_2)
-        add_strip(MS_TERM_POWER_2, s, NULL, totals);
+        add_strip(MS_TERM_POWER_2, s, totals);
     else if (term == MS_TERM_MAX)
-        add_strip(MS_TERM_MAX, s, NULL, totals);
+        add_strip(MS_TERM_MAX, s, totals);
     else
-        add_strip(MS_TERM_MAX_NAN, s, NULL, totals);
+        add_strip(MS_TERM_MAX_NAN, s, totals);
 }
 
-static void strip_scaled_squares(const strip *s, const vreal largest[PANEL_VECTORS],
-                                 vreal totals[PANEL_VECTORS]) {
-    vreal inverse_units[PANEL_VECTORS];
-    MS_UNROLL
-    for (int v = 0; v < PANEL_VECTORS; v++)
-        inverse_units[v] = 1 / unit_near(largest[v]);
-    add_strip(MS_TERM_SCALED_SQUARE, s, inverse_units, totals);
+/* In units near the `largest` differences, unless that is null. */
+static void strip_chains(const ms_chain *chain, const strip *s, const vreal *largest,
+                         vreal totals[PANEL_VECTORS]) {
+    const int64_t size = sizeof(real);
+    chain_run run = {.a_bytes = s->row_step * size, .b_bytes = s->panel_step * size};
+    chain_unit units[PANEL_VECTORS];
+    choose_units(chain, PANEL_VECTORS, largest, units, &run);
+    vreal recent[PANEL_VECTORS] = {0};
+    vreal folded[PANEL_VECTORS] = {0};
+    for (int64_t column = 0; column < s->columns; column += s->chunk) {
+        run.a = (const char *)(s->row + column * s->row_step);
+        run.b = (const char *)(s->panel + column * s->panel_step);
+        run.steps = ms_min(s->chunk, s->columns - column);
+        add_run(chain, PANEL_VECTORS, true, run, recent);
+        MS_UNROLL
+        for (int v = 0; v < PANEL_VECTORS; v++)
+            fold(&folded[v], &recent[v]);
+    }
+    memcpy(totals, folded, sizeof folded);
 }
 
 /* For the lanes of the panel's vector `v`. */
@@ -135,12 +145,16 @@ static void settle_lanes(const ms_square *square, int64_t row, uint64_t lanes) {
     }
 }
 
+MS_INLINE bool strip_is_cancelled(const ms_operands *job) {
+    enum { SLOW_COLUMNS = 256 }; /* shorter strips are over before the clock is read */
+    return job->metric->columns >= SLOW_COLUMNS && ms_cancelled(job->cancel);
+}
+
 /* Sets the given lanes of a row's results, right at any magnitude. */
 static void scaled_distances(const ms_square *square, int64_t row, uint64_t lanes) {
-    enum { SLOW_COLUMNS = 256 }; /* shorter strips are over before the clock is read */
     const ms_operands *job = square->job;
     const ms_metric *metric = job->metric;
-    if (job->metric->columns >= SLOW_COLUMNS && ms_cancelled(job->cancel))
+    if (strip_is_cancelled(job))
         return;
     const strip s = strip_of(&square->i, row, &square->j, job->metric->columns, metric->chunk);
     char *results = results_of_row(square, row);
@@ -154,8 +168,8 @@ static void scaled_distances(const ms_square *square, int64_t row, uint64_t lane
         copy_lanes(results, largest, lanes);
         return;
     }
-    if (metric->scaled_term == MS_TERM_SCALED_SQUARE)
-        strip_scaled_squares(&s, largest, totals);
+    if (metric->scaled_term == MS_TERM_SCALED_CHAIN)
+        strip_chains(&metric->chain, &s, largest, totals);
     for (int v = 0; v < PANEL_VECTORS; v++) {
         if (!(lanes >> (v * LANES) & (((uint64_t)1 << LANES) - 1)))
             continue;
@@ -204,22 +218,31 @@ static void quotients(const ms_square *square, int64_t row, uint64_t lanes) {
     settle_lanes(square, row, lanes & panel_lanes(unsafe));
 }
 
-/* Mends the given lanes: first by the direct form if theirs was Gram's, then scaled. */
-static MS_NOINLINE void repair(const ms_square *square, int64_t row, uint64_t lanes) {
+/* Sets the given lanes from plain totals, and returns those that cannot be trusted. */
+static uint64_t direct_distances(const ms_square *square, int64_t row, uint64_t lanes) {
     const ms_metric *metric = square->job->metric;
-    if (square->gram) {
-        const strip s =
-            strip_of(&square->i, row, &square->j, square->job->metric->columns, metric->chunk);
-        vreal totals[PANEL_VECTORS];
-        vmask unsafe[PANEL_VECTORS];
+    const strip s = strip_of(&square->i, row, &square->j, metric->columns, metric->chunk);
+    vreal totals[PANEL_VECTORS];
+    vmask unsafe[PANEL_VECTORS];
+    if (strip_is_cancelled(square->job))
+        return 0;
+    if (metric->term == MS_TERM_CHAIN)
+        strip_chains(&metric->chain, &s, NULL, totals);
+    else
         strip_plain(metric->term, &s, totals);
-        for (int v = 0; v < PANEL_VECTORS; v++) {
-            unsafe[v] = is_unsafe(safe_range_of(metric), totals[v]);
-            totals[v] = plain_root(metric->term, metric->squared, 0, totals[v]);
-        }
-        copy_lanes(results_of_row(square, row), totals, lanes);
-        lanes &= panel_lanes(unsafe);
+    for (int v = 0; v < PANEL_VECTORS; v++) {
+        unsafe[v] = is_unsafe(safe_range_of(metric), totals[v]);
+        totals[v] = root_of(metric, totals[v]);
     }
+    copy_lanes(results_of_row(square, row), totals, lanes);
+    return lanes & panel_lanes(unsafe);
+}
+
+/* Finds the lanes that no tile did: first plainly, unless a tile has tried that, then scaled. */
+static MS_NOINLINE void strip_distances(const ms_square *square, int64_t row, uint64_t lanes) {
+    const ms_metric *metric = square->job->metric;
+    if (square->gram || metric->term == MS_TERM_CHAIN)
+        lanes = direct_distances(square, row, lanes);
     if (lanes)
         (metric->largest_term ? scaled_distances : settle_lanes)(square, row, lanes);
 }

@@ -4,12 +4,6 @@
 #include "distance/metric.h"
 #include "simd/real.h"
 
-/* A power of two near the largest difference that, like its inverse, is a normal number. */
-MS_INLINE vreal unit_near(vreal largest) {
-    const vreal power_of_two = (vreal)((vbits)largest & (vbits)vr_splat(INFINITY));
-    return vr_min(vr_max(power_of_two, vr_splat(REAL_MIN)), vr_splat(1 / REAL_MIN));
-}
-
 MS_INLINE vreal add_whole_power(vreal total, vreal d, int p) {
     const vreal square = d * d;
     switch (p) {
@@ -41,7 +35,7 @@ MS_INLINE vreal share_of(vreal a, vreal b) {
 }
 
 /* Totals start as zero bits. The counting terms keep tallies in them until settle(). */
-MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b, const vreal *inverse_unit) {
+MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b) {
     const vreal d = a - b;
     switch (term) {
     case MS_TERM_UNEQUAL:
@@ -66,8 +60,6 @@ MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b, const vrea
         return vr_fma(a, b, total);
     case MS_TERM_LARGER:
         return vr_from_bits((vmask)((vbits)total + (vbits)vr_max_nan(a, b)));
-    case MS_TERM_SCALED_SQUARE:
-        return add_whole_power(total, d * *inverse_unit, 2);
     default:
         return add_whole_power(total, d, ms_whole_power(term));
     }
@@ -78,8 +70,8 @@ MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b, const vrea
 MS_INLINE vreal add_tile_term(ms_term term, int n, vreal total, vreal a, vreal b) {
     const bool always = term == MS_TERM_MAX && MS_VECTOR_BYTES == 64;
     if (always || ((term == MS_TERM_MAX || term == MS_TERM_POWER_1) && n % 2))
-        return add_term(term, total, vr_sub_aside(a, b), (vreal){0}, NULL);
-    return add_term(term, total, a, b, NULL);
+        return add_term(term, total, vr_sub_aside(a, b), (vreal){0});
+    return add_term(term, total, a, b);
 }
 
 /* The value of a total of `count` terms. */

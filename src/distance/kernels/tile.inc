@@ -55,7 +55,7 @@ static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
             lanes |= vr_lanes_set(unsafe) << ((t.vector + v) * LANES);
         }
         if (lanes && (lanes &= wanted_lanes(square, t.row + r)))
-            repair(square, t.row + r, lanes);
+            strip_distances(square, t.row + r, lanes);
     }
 }
 
@@ -228,7 +228,7 @@ static void add_square(const ms_square *square) {
     default:
         for (int64_t row = square->begin; row < square->end; row++)
             if (wanted_lanes(square, row))
-                (square->job->metric->divisor_term ? quotients : scaled_distances)(
+                (square->job->metric->divisor_term ? quotients : strip_distances)(
                     square, row, wanted_lanes(square, row));
     }
 }

@@ -212,7 +212,7 @@ int64_t ms_nearest_bytes(int64_t rows) {
 }
 
 void ms_find_nearest(const ms_distance_plan *plan, const ms_pairs *pairs, ms_points distances,
-                     ms_points indices, char *engine_workspace, char *workspace, ms_team *team) {
+                     ms_points indices, char *engine_workspace, void *workspace, ms_team *team) {
     const ms_traits *type = ms_traits_of(distances.dtype);
     nearest_sink sink = {{.take = take, .scattered = true},
                          distances,
@@ -221,7 +221,7 @@ void ms_find_nearest(const ms_distance_plan *plan, const ms_pairs *pairs, ms_poi
                          .rounds = type->size < plan->kernels->real_size,
                          .feeds_i = !pairs->exchanged,
                          .feeds_j = pairs->exchanged || pairs->upper,
-                         .guards = (guard *)workspace,
+                         .guards = workspace,
                          .task_rows = ms_ceil_div(TASK_ENTRIES, indices.columns)};
     const int64_t tasks = ms_ceil_div(indices.rows, sink.task_rows);
     ms_team_stage(team, 0, 0);

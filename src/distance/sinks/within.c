@@ -51,10 +51,11 @@ static void append(const within_sink *sink, const ms_block *block, int64_t i, ms
         const int64_t j = part.begin + found[hit];
         char bytes[sizeof(double)];
         ms_store_real(bytes, dtype, ms_block_distance(block, &part, j));
-        items[count] = (item){(uint64_t)(sink->exchanged ? j : i) << sink->j_bits |
-                                  (uint64_t)(sink->exchanged ? i : j),
-                              ms_load_bits(bytes, sink->size, false)};
-        count += ms_load_real(bytes, dtype, false) <= sink->radius;
+        if (!(ms_load_real(bytes, dtype, false) <= sink->radius))
+            continue;
+        items[count++] = (item){(uint64_t)(sink->exchanged ? j : i) << sink->j_bits |
+                                    (uint64_t)(sink->exchanged ? i : j),
+                                ms_load_bits(bytes, sink->size, false)};
     }
     const int64_t first = count ? atomic_fetch_add(sink->count, count) : 0;
     for (int n = 0; n < count && first + count <= sink->list.capacity; n++)

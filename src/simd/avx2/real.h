@@ -63,6 +63,10 @@ MS_INLINE vreal vr_twice_sign(vreal a) {
     return (vreal)_mm256_sign_epi32((__m256i)vr_splat(2), (__m256i)a);
 }
 
+MS_INLINE vreal vr_lookup(const real table[8], vbits index) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)index);
+}
+
 MS_INLINE vreal vr_load_float16(const void *from) {
     return _mm256_cvtph_ps(_mm_loadu_si128(from));
 }

@@ -86,6 +86,10 @@ MS_INLINE vreal vr_from_tally(vreal tally) {
 }
 
 #if MS_REAL_BITS == 32
+MS_INLINE vreal vr_lookup(const real table[8], vbits index) {
+    return _mm512_permutexvar_ps((__m512i)index, _mm512_broadcast_f32x8(_mm256_loadu_ps(table)));
+}
+
 MS_INLINE vreal vr_load_float16(const void *from) {
     return _mm512_cvtph_ps(_mm256_loadu_si256(from));
 }

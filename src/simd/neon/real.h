@@ -46,6 +46,11 @@ MS_INLINE uint64_t vr_lanes_set(vmask mask) {
 }
 
 #if MS_REAL_BITS == 32
+MS_INLINE vreal vr_lookup(const real table[8], vbits index) {
+    const uint8x16x2_t bytes = {{(uint8x16_t)vld1q_f32(table), (uint8x16_t)vld1q_f32(table + 4)}};
+    return (vreal)vqtbl2q_u8(bytes, (uint8x16_t)((index & 7) * 0x04040404U + 0x03020100U));
+}
+
 MS_INLINE vreal vr_load_float16(const void *from) {
     return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
 }

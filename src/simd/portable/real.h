@@ -56,6 +56,11 @@ MS_INLINE uint64_t vr_lanes_set(vmask mask) {
 }
 
 #if MS_REAL_BITS == 32
+MS_INLINE vreal vr_lookup(const real table[8], vbits index) {
+    index &= 7;
+    return (vreal){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
 MS_INLINE vbits vr_load_bits16(const void *from) {
     vbits bits = {0};
     for (ptrdiff_t lane = 0; lane < LANES; lane++)

@@ -1,5 +1,6 @@
 #include "problem.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -29,6 +30,13 @@ double any_magnitude(problem *c) {
     return ldexp(1, top - 1 - (int)PICK(depth, &c->random));
 }
 
+static double largest_of(midspan_dtype dtype) {
+    return dtype == MIDSPAN_FLOAT16    ? 65504
+           : dtype == MIDSPAN_BFLOAT16 ? 0x1.FEp127
+           : dtype == MIDSPAN_FLOAT32  ? FLT_MAX
+                                       : DBL_MAX;
+}
+
 static double draw(problem *c, int64_t row, int64_t column, double scale) {
     static const double specials[] = {NAN, INFINITY, -INFINITY, 0.0, -0.0};
     const double noise = 2 * random_unit(&c->random) - 1;
@@ -47,6 +55,8 @@ static double draw(problem *c, int64_t row, int64_t column, double scale) {
         return random_below(&c->random, c->columns + 1) == 0 ? PICK(specials, &c->random) : noise;
     case SPIKE: /* small terms that a large running total would swallow */
         return (double)(row % 3) * (column % 1024 == 0 ? 4096 : 1);
+    case NO_DATA: /* the type's lowest value, in about one cell of a row */
+        return random_below(&c->random, c->columns + 1) == 0 ? -largest_of(c->in) : noise;
     case SPARSE:
         return random_below(&c->random, 2 * c->columns) == 0 ? noise * scale : 0;
     default:
@@ -85,9 +95,10 @@ void find_exact_distances(problem *c) {
 }
 
 problem make_problem(int64_t number) {
-    static const double ps[] = {2,   2,     2,     2,      2,    1,  0,    0,    INFINITY, INFINITY,
-                                1,   0.5,   3,     4,      5,    6,  7,    8,    1.7,      0.45,
-                                0.1, 0.004, 0.012, 0.0007, 1e-6, 33, 1000, 1e300};
+    static const double ps[] = {2,        2,    2,   2,     2,     1,      0,    0,  INFINITY,
+                                INFINITY, 1,    0.5, 3,     4,     5,      6,    7,  8,
+                                1.7,      0.45, 0.1, 0.004, 0.012, 0.0007, 1e-6, 33, 1000,
+                                1e300,    9,    1.5, 0.8,   13.3,  32};
     static const midspan_dtype types[] = {MIDSPAN_FLOAT16, MIDSPAN_BFLOAT16, MIDSPAN_FLOAT32,
                                           MIDSPAN_FLOAT32, MIDSPAN_FLOAT64,  MIDSPAN_FLOAT64};
     problem c = {.number = number,

@@ -20,6 +20,7 @@ typedef enum data_kind {
     SPECIAL,
     SPIKE,
     SPARSE,
+    NO_DATA,
     KINDS
 } data_kind;
 typedef enum layout_kind {

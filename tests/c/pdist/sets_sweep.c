@@ -50,7 +50,7 @@ static void fill(problem *c, double scale, const problem *copied) {
 static trial make_trial(int64_t number) {
     static const int64_t counts[] = {1, 2, 3, 4, 5, 7, 12, 13, 23, 24, 25, 48, 49, 97, 200, 410};
     static const int64_t lengths[] = {0, 1, 2, 3, 8, 31, 33, 64, 65, 130, 257, 1100, 2300};
-    static const double ps[] = {2, 2, 2, 1, 0, INFINITY, 0.5, 3, 1.7};
+    static const double ps[] = {2, 2, 2, 1, 0, INFINITY, 0.5, 3, 1.7, 9};
     static const midspan_dtype types[] = {MIDSPAN_FLOAT16, MIDSPAN_BFLOAT16, MIDSPAN_FLOAT64,
                                           MIDSPAN_FLOAT32, MIDSPAN_FLOAT32,  MIDSPAN_FLOAT64,
                                           MIDSPAN_BOOL};
@@ -61,7 +61,7 @@ static trial make_trial(int64_t number) {
     problem *b = &t.sets[1];
     uint64_t *random = &a->random;
     a->p = PICK(ps, random);
-    a->options.metric = (midspan_metric)(number % 10 < MS_METRICS ? number % 10 : 0);
+    a->options.metric = (midspan_metric)(number % 11 < MS_METRICS ? number % 11 : 0);
     a->options.squared = !a->options.metric && a->p == 2 && random_below(random, 3) == 0;
     a->options.propagate_nan = random_below(random, 2);
     a->in = PICK(types, random);
@@ -73,7 +73,7 @@ static trial make_trial(int64_t number) {
         t.rows = a->rows = PICK(counts, random);
         t.partners = t.square ? t.rows : PICK(counts, random);
         a->columns = PICK(lengths, random);
-    } while (t.rows * t.partners * (a->columns + 8) > (a->p == 1.7 ? 40000 : 500000));
+    } while (t.rows * t.partners * (a->columns + 8) > (a->p == 1.7 || a->p == 9 ? 40000 : 500000));
     *b = *a;
     b->rows = t.partners;
     b->random += 1000003;

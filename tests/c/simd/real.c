@@ -174,6 +174,9 @@ static void check_round(uint64_t *seed) {
     check_powers(a, seed);
 #if MS_REAL_BITS == 32
     check_halves(a, seed);
+    static const real table[] = {2, 3, 5, 7, 11, 13, 17, 19};
+    for (int i = 0; i < LANES; i++)
+        EXPECT(vr_lookup(table, (vbits)a)[i] == table[((vbits)a)[i] % 8]);
 #endif
 }
 

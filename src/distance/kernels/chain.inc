@@ -1,0 +1,145 @@
+/* Sums of d^p by a chain of multiplies, as they are or in a unit near a pair's largest d. */
+#pragma once
+
+#include "distance/kernels/terms.inc"
+#include "simd/power.h"
+
+enum { MOST_CHAINS = 4 }; /* the vectors that go through a chain side by side */
+
+/* A difference d becomes max(|d| * boost, least) * inverse. No power of that is subnormal, which
+ * would be slow, and what the maximum adds is nothing beside the largest term. */
+typedef struct chain_unit {
+    vreal least;
+    vreal inverse;
+    vreal boost; /* 1, but for a subnormal unit, which has no inverse */
+} chain_unit;
+
+MS_INLINE chain_unit unit_for(const ms_chain *chain, vreal largest) {
+    const vreal boost =
+        vr_select(largest < REAL_MIN, vr_splat((real)((real_bits)2 << REAL_FRACTION)), vr_splat(1));
+    const vreal power_of_two = (vreal)((vbits)(largest * boost) & (vbits)vr_splat(INFINITY));
+    const vreal unit = vr_min(vr_max(power_of_two, vr_splat(REAL_MIN)), vr_splat(1 / REAL_MIN));
+    return (chain_unit){unit * (real)chain->least, (vreal)(2 * (vbits)vr_splat(1) - (vbits)unit),
+                        boost};
+}
+
+MS_INLINE bool needs_boost(vreal largest) {
+    return vr_lanes_set((largest > 0) & (largest < REAL_MIN)) != 0;
+}
+
+MS_INLINE vreal size_in_unit(vreal d, const chain_unit *unit, bool boosts) {
+    return vr_max_nan(vr_abs(boosts ? d * unit->boost : d), unit->least) * unit->inverse;
+}
+
+/* Zero and subnormals come out near the smallest normal number's power, and infinity and NaN
+ * beyond the largest's. */
+MS_INLINE vreal fitted_power(const ms_chain *chain, vreal size) {
+#if MS_REAL_BITS == 32
+    const vbits fraction = (vbits)size & (((real_bits)1 << REAL_FRACTION) - 1);
+    const vreal mantissa = (vreal)(fraction | (vbits)vr_splat(1));
+    const vreal low = vr_lookup(chain->tables[0], (vbits)size >> REAL_FRACTION) *
+                      vr_lookup(chain->tables[1], (vbits)size >> (REAL_FRACTION + 3));
+    return vr_polynomial(mantissa - 1.5F, chain->series, MS_FIT_TERMS) *
+           (low * vr_lookup(chain->tables[2], (vbits)size >> (REAL_FRACTION + 6)));
+#else
+    (void)chain;
+    return size;
+#endif
+}
+
+/* `count` is a constant wherever this is inlined, and in a loop so is `last`. */
+MS_INLINE void add_chains(const ms_chain *chain, ms_factor last, int count, const vreal *sizes,
+                          vreal *totals) {
+    const int whole = chain->whole;
+    vreal powers[MOST_CHAINS];
+    MS_UNROLL
+    for (int n = 0; n < count; n++)
+        powers[n] = whole ? sizes[n] : vr_splat(1);
+    for (int bit = 1 << (31 - __builtin_clz(whole | 1)) >> 1; bit; bit >>= 1) {
+        MS_UNROLL
+        for (int n = 0; n < count; n++)
+            powers[n] *= powers[n];
+        if (whole & bit) {
+            MS_UNROLL
+            for (int n = 0; n < count; n++)
+                powers[n] *= sizes[n];
+        }
+    }
+    MS_UNROLL
+    for (int n = 0; n < count; n++) {
+        const vreal factor = last == MS_FACTOR_SAME   ? powers[n]
+                             : last == MS_FACTOR_SIZE ? sizes[n]
+                             : last == MS_FACTOR_ROOT ? vr_sqrt(sizes[n])
+                                                      : fitted_power(chain, sizes[n]);
+        totals[n] = vr_fma(powers[n], factor, totals[n]);
+    }
+}
+
+/* Some differences of two runs of vectors. Each of the MOST_CHAINS or fewer sums takes `steps` of
+ * them; in a strip, `a` is a run of single values. */
+typedef struct chain_run {
+    const char *a;
+    const char *b;
+    int64_t a_bytes; /* from one step to the next */
+    int64_t b_bytes;
+    int64_t steps;
+    const chain_unit *units; /* one for each sum, or null */
+    bool boosts;
+} chain_run;
+
+MS_INLINE void add_run_as(const ms_chain *chain, ms_factor last, bool in_units, int count,
+                          bool splats, chain_run run, vreal *totals) {
+    for (; run.steps > 0; run.steps--, run.a += run.a_bytes, run.b += run.b_bytes) {
+        vreal sizes[MOST_CHAINS];
+        MS_UNROLL
+        for (int n = 0; n < count; n++)
+            sizes[n] =
+                (splats ? vr_splat(*(const real *)run.a) : vr_load(run.a + n * sizeof(vreal))) -
+                vr_load(run.b + n * sizeof(vreal));
+        MS_UNROLL
+        for (int n = 0; n < count; n++)
+            sizes[n] = in_units ? size_in_unit(sizes[n], &run.units[n], MS_UNLIKELY(run.boosts))
+                                : vr_abs(sizes[n]);
+        add_chains(chain, last, count, sizes, totals);
+    }
+}
+
+MS_INLINE void add_run_in(const ms_chain *chain, bool in_units, int count, bool splats,
+                          chain_run run, vreal *totals) {
+    if (chain->last == MS_FACTOR_SAME)
+        add_run_as(chain, MS_FACTOR_SAME, in_units, count, splats, run, totals);
+    else if (chain->last == MS_FACTOR_SIZE)
+        add_run_as(chain, MS_FACTOR_SIZE, in_units, count, splats, run, totals);
+    else if (chain->last == MS_FACTOR_ROOT || MS_REAL_BITS == 64)
+        add_run_as(chain, MS_FACTOR_ROOT, in_units, count, splats, run, totals);
+    else
+        add_run_as(chain, MS_FACTOR_FITTED, in_units, count, splats, run, totals);
+}
+
+/* `count` and `splats` are constants wherever this is inlined. */
+MS_INLINE void add_run(const ms_chain *chain, int count, bool splats, chain_run run,
+                       vreal *totals) {
+    if (run.units)
+        add_run_in(chain, true, count, splats, run, totals);
+    else
+        add_run_in(chain, false, count, splats, run, totals);
+}
+
+/* Sets the units of a run's sums: near their largest differences, or with none of those, 1. */
+MS_INLINE void choose_units(const ms_chain *chain, int count, const vreal *largest,
+                            chain_unit *units, chain_run *run) {
+    run->units = largest || chain->clamps ? units : NULL;
+    for (int n = 0; run->units && n < count; n++) {
+        units[n] = unit_for(chain, largest ? largest[n] : vr_splat(1));
+        run->boosts |= largest && needs_boost(largest[n]);
+    }
+}
+
+/* A scaled total over the term of its largest difference, so exactly 1 if that is all of it. */
+MS_INLINE vreal over_largest_term(const ms_chain *chain, vreal largest, vreal total) {
+    const chain_unit unit = unit_for(chain, largest);
+    const vreal size = size_in_unit(largest, &unit, true);
+    vreal term = {0};
+    add_chains(chain, chain->last, 1, &size, &term);
+    return vr_max(total / term, vr_splat(1));
+}
