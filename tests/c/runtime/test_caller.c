@@ -85,7 +85,8 @@ TEST(so_do_small_calls) {
                 j.tensors[OUT].shape = shape;
             j.pairs = shape[0] * (shape[0] - 1) / 2;
             j.slices = shape[1 - *j.request.axes];
-            j.request.k = 1;
+            if (j.request.operation != NEAREST)
+                j.request.k = 1;
             check_call(j.request, true);
             close_job(&j);
         }

@@ -6,7 +6,7 @@ static midspan_status submit_within(const request *r, bool planning, midspan_pla
     const midspan_tensor i = {r->tensors[INDICES]->data, MIDSPAN_INT64, 1, out->shape, NULL, 0};
     const midspan_tensor j = {
         (char *)i.data + 8 * out->shape[0], MIDSPAN_INT64, 1, out->shape, NULL, 0};
-    const double radius = r->p / (double)r->k;
+    const double radius = 0.025;
     return planning ? midspan_plan_within(plan, x, NULL, radius, r->p, &i, &j, out, &options)
                     : midspan_within(x, NULL, radius, r->p, &i, &j, out, &(int64_t){0}, &options);
 }

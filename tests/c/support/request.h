@@ -7,7 +7,7 @@
 #include "support/guarded.h"
 
 /* The fuzzer draws from those before OPERATIONS. CDIST measures x against x, by correlation at p =
- * 2, and the last two measure x on its own. WITHIN's radius is p / k, and its i and j are the rows
+ * 2, and the last two measure x on its own. WITHIN's radius is 0.025, and its i and j are the rows
  * of the indices.
  */
 typedef enum operation {
