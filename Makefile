@@ -1,65 +1,98 @@
-# The front door to CMake, pip and the test suites. Each target installs the tools that it lacks.
+# The front door to CMake, pip and the test suites.
 #
+#   make                       the libraries and the command, in build/release
+#   make install [PREFIX=DIR]  those, the headers, the CMake package and the pkg-config files
 #   make demo                  build the library and run the C example
-#   make test                  every suite; each is also a target, listed in SUITES
+#   make test                  C, Python, the command, CANN and the NPU model
+#   make test-all              those, and every other suite in SUITES; each is also a target
+#   make wheel                 an sdist and a wheel, in dist
+#   make python                rebuild the Python package into .venv
 #   make test-slow             the tests that take minutes and gigabytes
 #   make fuzz [SECONDS=600]    each fuzzer for that long; ARGS="-R NAME" picks one
 #   make lint                  clang-format, clang-tidy, ruff and mypy
 #   make bench [ARGS=...]      the benchmark; ARGS=--help lists its options
 #   make bench-sweep           the search for slow shapes, with plots
 #   make bench-ascend          the NPU kernels' counts on the model, beside their baselines
-#   make install [PREFIX=DIR]  the command, libraries, headers, CMake package and pkg-config files
-#   make python                rebuild the Python package into .venv
+#
+# The first two only name the tools that are missing. The others install them, and say so first.
 
 PREFIX ?= /usr/local
 WERROR ?= OFF
 SECONDS ?= 600
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-SUITES := test-c test-python test-oldest test-install test-bench test-ascend test-asan test-tsan test-clang test-fuzz
-ifeq ($(shell uname -s),Linux)
-SUITES += test-pypto
-endif
-ifeq ($(shell uname -sm),Linux x86_64)
-SUITES += test-nehalem test-avx512 test-aarch64
-endif
+SUITES := test-asan test-clang test-fuzz test-tsan test-python-long test-bench
+SUITES += test-install test-oldest
 ifneq ($(shell command -v micromamba || command -v python3.14t),)
 SUITES += test-free-threaded
+endif
+ifeq ($(shell uname -s),Linux)
+SUITES += test-first-release test-pypto test-musl test-macos
+endif
+ifeq ($(shell uname -sm),Linux x86_64)
+SUITES += test-avx512 test-aarch64 test-nehalem
 endif
 
 COMMA := ,
 PYTHON := .venv/bin/python
+NEED := @.ci/need $(if $(filter-out build install clean,$(MAKECMDGOALS)),,--check)
 CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
+PYTEST := $(PYTHON) -m pytest -q -n $(JOBS) --dist worksteal
 STRICT := -DMIDSPAN_TESTS=ON -DMIDSPAN_WERROR=ON -DMIDSPAN_QUICK_SWEEPS=ON -DMIDSPAN_ASSERTIONS=ON
 CLANG := -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
 C_FILES = $(shell find include src cli cann python tests bench examples \
     -name '*.[ch]' -o -name '*.cpp' -o -name '*.inc')
 export PIP_ROOT_USER_ACTION := ignore
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-# $(call configure,NAME,OPTIONS) sets up build/NAME; $(call suite,NAME,OPTIONS) builds and tests it.
-configure = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING $(2)
-suite = $(call configure,$(1),$(2)) && cmake --build build/$(1) && $(CTEST) build/$(1)
+# Compiling kernels is most of every build, so the release and all the Python packages share objects
+# through ccache. They must agree on the compiler's name, the flags and the depth of the build folder.
+export CC
+export MIDSPAN_WERROR := $(WERROR)
+export CMAKE_C_COMPILER_LAUNCHER ?= $(shell command -v ccache)
+export CCACHE_DIR ?= $(CURDIR)/build/ccache
+export CCACHE_BASEDIR := $(CURDIR)
 
-.NOTPARALLEL:
-.PHONY: build demo install python test $(SUITES) test-slow lint lint-c lint-python bench bench-sweep bench-ascend
-.PHONY: fuzz clean build-tools test-tools fuzz-tools cross-tools
+# A test build leaves out the kernels that this processor cannot run.
+HAS_AVX512 := $(shell grep -qs avx512vl /proc/cpuinfo && echo ON || echo OFF)
+RUNNABLE := -DMIDSPAN_AVX512=$(HAS_AVX512)
+
+# $(call configure,NAME,OPTIONS) sets up build/NAME, and $(call compile,NAME,TARGETS) builds in it.
+# $(call suite,NAME,OPTIONS) does both, and runs the tests.
+configure = .ci/quietly cmake -S . -B build/$(1) -G Ninja $(2)
+compile = .ci/quietly cmake --build build/$(1) --target $(or $(2),all)
+suite = $(call configure,$(1),$(2)) && $(call compile,$(1)) && $(CTEST) build/$(1)
+
+.PHONY: build demo install python wheel test test-all test-c test-python test-ascend $(SUITES)
+.PHONY: test-free-threaded test-slow fuzz lint lint-c lint-python bench bench-sweep bench-ascend clean
+.PHONY: build-tests build-clang build-tools cache-tools test-tools fuzz-tools cross-tools
 
 build: build-tools
-	$(call configure,release,-DMIDSPAN_EXAMPLES=ON -DMIDSPAN_WERROR=$(WERROR))
-	cmake --build build/release --target midspan midspan_static midspan_command demo bench_native
+	@echo "Building midspan in build/release. The first time takes a minute or two."
+	@$(call configure,release,-DMIDSPAN_EXAMPLES=ON -DMIDSPAN_WERROR=$(WERROR))
+	@$(call compile,release,midspan midspan_static midspan_command demo bench_native)
 
 demo: build
-	@echo
+	@printf 'Running examples/demo.c on examples/digits.csv.\n\n'
 	@build/release/examples/demo examples/digits.csv
 
 install: build
-	cmake --build build/release --target midspan_acl midspan_ge
+	@$(call compile,release,midspan_acl midspan_ge)
 	cmake --install build/release --prefix "$(PREFIX)"
 
-python: build-tools .venv/ready
-	$(PYTHON) -m pip install -q --no-build-isolation --no-deps -C build-dir=build/python \
-	    -C cmake.define.MIDSPAN_WERROR=$(WERROR) .
+python: cache-tools build .venv/ready
+	$(PYTHON) -m pip install -q --no-build-isolation --no-deps -C build-dir=build/python .
+
+# The wheel is built from the sdist. On Linux, auditwheel checks it and gives it the oldest manylinux
+# tag that this machine's glibc allows.
+wheel: cache-tools build build/packaging/ready
+	rm -rf build/wheel dist && mkdir -p build/wheel
+	TMPDIR="$(CURDIR)/build/wheel" build/packaging/bin/python -m build -q -C build-dir=build/wheel
+ifeq ($(shell uname -s),Linux)
+	mv dist/*.whl build/wheel
+	PATH="$(CURDIR)/build/packaging/bin:$$PATH" auditwheel repair -w dist build/wheel/*.whl
+endif
 
 bench: build python
 	$(PYTHON) -m bench $(ARGS)
@@ -72,41 +105,40 @@ bench-sweep: build python
 	$(PYTHON) -m bench sweep distance-sweep $(ARGS)
 
 clean:
-	rm -rf build
+	rm -rf build dist
 
 # ---- Tests ----
 
-test: $(SUITES)
+test: test-c test-python test-ascend
 
-test-c: build test-tools
-	$(call suite,release,-DMIDSPAN_TESTS=ON)
+test-all: test $(SUITES)
+ifeq ($(filter test-free-threaded,$(SUITES)),)
+	@echo "test-free-threaded has not run: it needs micromamba or python3.14t."
+endif
 
-test-slow: build test-tools python
-	$(call suite,release,-DMIDSPAN_TESTS=ON) -C slow -L slow
-	$(PYTHON) -m pytest -qs tests/slow
+build-tests: test-tools build
+	$(call configure,release,-DMIDSPAN_TESTS=ON) && $(call compile,release)
 
+# The library, and CANN's interfaces. `ctest --test-dir build/release -R NAME` repeats one test.
+test-c: build-tests
+	$(CTEST) build/release
+
+# The package, the command and the docs' examples.
 test-python: python
-	$(PYTHON) -m pytest -q -n $(JOBS) --dist worksteal
+	$(PYTEST) -m 'not long'
 
-# A wheel from .venv's Python, with the lowest Python, NumPy, PyTorch and Dask that it declares.
-OLDEST := build/oldest/bin/python
-test-oldest: build-tools .venv/ready build/oldest/ready
-	rm -rf build/wheel
-	$(PYTHON) -m pip wheel -q --no-build-isolation --no-deps -C build-dir=build/python \
-	    -C cmake.define.MIDSPAN_WERROR=$(WERROR) -w build/wheel .
-	$(OLDEST) -m pip install -q --no-deps --force-reinstall build/wheel/*.whl
-	$(OLDEST) -m pytest -q tests/versions/test_oldest.py tests/versions/test_references.py
+# The NPU kernels on a strict model of the NPU.
+test-ascend: test-tools
+	$(call configure,ascend,$(STRICT) -DMIDSPAN_ASCEND=ON -DMIDSPAN_CANN=OFF)
+	$(call compile,ascend,tests/ascend/all)
+	$(CTEST) build/ascend -L ascend
 
-FREE_THREADED := build/free-threaded/bin/python
-test-free-threaded: build-tools build/free-threaded/ready
-	$(FREE_THREADED) -m pip install -q --no-build-isolation --no-deps \
-	    -C build-dir=build/python-free-threaded -C cmake.define.MIDSPAN_WERROR=$(WERROR) .
-	$(FREE_THREADED) -m pytest -q tests/versions/test_free_threaded.py
+test-python-long: python
+	$(PYTEST) -m long
 
-test-install: build-tools .venv/ready
-	@.ci/need ccache git
-	sh tests/installed/package.sh $(CURDIR)/$(PYTHON)
-	sh tests/installed/subproject.sh
+test-slow: build-tests python
+	$(CTEST) build/release -C slow -L slow
+	$(PYTHON) -m pytest -qs tests/slow
 
 # Proves that the benchmark runs and that its results are right; its times are not judged.
 test-bench: build python
@@ -120,61 +152,105 @@ test-bench: build python
 	$(PYTHON) -m bench statistics --brief -k '4096x1024.*(axis1|-3q)$$' --out build/bench-test
 	$(PYTHON) -m bench sliding windows --brief -k '(uint16|float64)-(3x3|11)$$' --out build/bench-test
 
-# The NPU kernels on a strict model of the NPU.
-test-ascend: test-tools
-	$(call configure,ascend,$(STRICT) -DMIDSPAN_ASCEND=ON -DMIDSPAN_CANN=OFF)
-	cmake --build build/ascend --target tests/ascend/all
-	$(CTEST) build/ascend -L ascend
-
 # The PyPTO kernel on PyPTO's interpreter.
-test-pypto: build-tools .venv/ready build/pypto/ready
-	$(PYTHON) -m pytest -q -n $(JOBS) --dist worksteal -o pythonpath=tests/python tests/pypto
+test-pypto: .venv/ready build/pypto/ready
+	$(PYTEST) -o pythonpath=tests/python tests/pypto
+
+# ---- Packages and other versions ----
+
+# From the wheel with no compiler, from the sdist, from git, and as a CMake subproject.
+test-install: wheel
+	$(NEED) git
+	sh tests/installed/package.sh "$(CURDIR)/build/packaging/bin/python"
+	sh tests/installed/subproject.sh
+
+# The wheel, with the lowest Python, NumPy, PyTorch and Dask that it declares.
+OLDEST := build/oldest/bin/python
+test-oldest: wheel build/oldest/ready
+	$(OLDEST) -m pip install -q --no-deps --force-reinstall dist/*.whl
+	$(OLDEST) -m pytest -q tests/versions/test_oldest.py tests/versions/test_references.py
+
+FREE_THREADED := build/free-threaded/bin/python
+test-free-threaded: cache-tools build build/free-threaded/ready
+	$(FREE_THREADED) -m pip install -q --no-build-isolation --no-deps \
+	    -C build-dir=build/python-free-threaded .
+	$(FREE_THREADED) -m pytest -q tests/versions/test_free_threaded.py
+
+test-first-release: build-tests python
+	$(NEED) git
+	sh tests/versions/first_release.sh "$(CURDIR)/build/release" "$(CURDIR)/$(PYTHON)"
+
+# ---- Sanitizers and fuzzers ----
 
 test-asan: test-tools
-	$(call suite,asan,$(STRICT) -DMIDSPAN_SANITIZE=address$(COMMA)undefined)
+	$(call suite,asan,$(STRICT) $(RUNNABLE) -DMIDSPAN_SANITIZE=address$(COMMA)undefined)
 
-test-tsan: test-tools
-	$(call configure,tsan,$(STRICT) -DMIDSPAN_SANITIZE=thread)
-	cmake --build build/tsan --target test_fork test_pool test_threads test_ge_threads
+# These tests run only the kernels that the library chooses.
+CHOSEN_ISA = $$(build/release/cli/midspan info | sed -n 's/^isa: //p')
+test-tsan: test-tools build
+	$(call configure,tsan,$(STRICT) -DMIDSPAN_ONLY_ISA=$(CHOSEN_ISA) -DMIDSPAN_SANITIZE=thread)
+	$(call compile,tsan,test_fork test_pool test_threads test_ge_threads)
 	$(CTEST) build/tsan -L threads
 
 # One build serves both. Its kernels are as released, and the code around them is instrumented.
-FUZZING := $(STRICT) $(CLANG) -DMIDSPAN_FUZZ=ON
-test-clang: fuzz-tools
-	$(call suite,clang,$(FUZZING)) -LE fuzz
+FUZZING := $(STRICT) $(RUNNABLE) $(CLANG) -DMIDSPAN_FUZZ=ON
+build-clang: fuzz-tools
+	$(call configure,clang,$(FUZZING)) && $(call compile,clang)
 
-test-fuzz: fuzz-tools
-	$(call configure,clang,$(FUZZING))
-	cmake --build build/clang --target fuzzers
+test-clang: build-clang
+	$(CTEST) build/clang -LE fuzz
+
+test-fuzz: build-clang
 	$(CTEST) build/clang -L fuzz
 
 fuzz: fuzz-tools
 	$(call configure,fuzz,$(FUZZING) -DMIDSPAN_FUZZ_KERNELS=ON -DMIDSPAN_FUZZ_SECONDS=$(SECONDS))
-	cmake --build build/fuzz --target fuzzers
+	$(call compile,fuzz,fuzzers)
 	$(CTEST) build/fuzz -C long -L long $(ARGS)
 
-# The ordinary build, on a processor with no AVX: it must choose the portable kernels.
-test-nehalem: build test-tools cross-tools
-	$(call suite,release,-DMIDSPAN_TESTS=ON) -C nehalem -L nehalem
+# ---- Other processors and systems ----
 
-ifeq ($(shell grep -qs avx512vl /proc/cpuinfo && echo native),native)
+# The ordinary build, on a processor with no AVX: it must choose the portable kernels.
+test-nehalem: build-tests cross-tools
+	$(CTEST) build/release -C nehalem -L nehalem
+
+# $(call only,ISA) builds that instruction set's kernels alone, and expects the library to choose them.
+only = $(STRICT) -DMIDSPAN_CANN=OFF -DMIDSPAN_ONLY_ISA=$(1) -DMIDSPAN_EXPECTED_ISA=$(1)
+
+ifeq ($(HAS_AVX512),ON)
 # test-c has swept the kernels, provided that the library chose them.
 test-avx512: test-c
 	build/release/tests/c/runtime/consumer avx512
 else
 test-avx512: test-tools
-	@.ci/need libsimde-dev
-	$(call suite,avx512,$(STRICT) -DMIDSPAN_CANN=OFF -DMIDSPAN_EMULATE_AVX512=ON \
-	    -DMIDSPAN_EXPECTED_ISA=avx512) -L 'sweep|dispatch'
+	$(NEED) libsimde-dev
+	$(call configure,avx512,$(call only,avx512) -DMIDSPAN_EMULATE_AVX512=ON)
+	$(call compile,avx512,sweeps consumer)
+	$(CTEST) build/avx512 -L 'sweep|dispatch'
 endif
 
-AARCH64 := $(STRICT) -DMIDSPAN_CANN=OFF --toolchain cmake/aarch64.cmake -DMIDSPAN_EXPECTED_ISA=neon
+AARCH64 := $(call only,neon) --toolchain cmake/aarch64.cmake
 test-aarch64: cross-tools
 	$(call suite,aarch64,$(AARCH64))
 
+# Zig brings Clang, musl and macOS's headers.
+ZIG := --toolchain cmake/zig.cmake -DMIDSPAN_CANN=OFF -DMIDSPAN_WERROR=ON
+test-musl test-macos: export PATH := $(CURDIR)/build/zig/ziglang:$(PATH)
+test-musl test-macos: export ZIG_GLOBAL_CACHE_DIR := $(CURDIR)/build/zig/cache
+
+test-musl: build-tools build/zig/ready
+	$(call configure,musl,$(ZIG) $(call only,portable) -DZIG_TARGET=$(shell uname -m)-linux-musl)
+	$(call compile,musl,midspan midspan_command sweeps)
+	$(CTEST) build/musl -L 'sweep|command'
+
+# Compiled and linked, never run, and so not optimised.
+test-macos: build-tools build/zig/ready
+	$(call configure,macos,$(ZIG) -DZIG_TARGET=aarch64-macos -DCMAKE_C_FLAGS_RELEASE=-O0)
+	$(call compile,macos)
+
 # ---- Linters ----
 
-lint: lint-python lint-c
+lint: lint-c lint-python
 
 lint-python: python
 	$(PYTHON) -m ruff format --check .
@@ -188,38 +264,46 @@ TIDY = xargs -P $(JOBS) -n 1 clang-tidy --quiet --extra-arg=-fno-caret-diagnosti
 # include them.
 NOT_ALONE = $(wildcard cann/ops/*/op_host/*.cpp cann/ops/median/op_kernel/*.cpp)
 lint-c: test-tools .venv/ready $(if $(filter test-aarch64,$(SUITES)),cross-tools)
-	@.ci/need clang clang-format clang-tidy
+	$(NEED) clang clang-format clang-tidy
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(call configure,lint,$(STRICT) $(CLANG) -DMIDSPAN_EXAMPLES=ON -DMIDSPAN_FUZZ=ON \
 	    -DMIDSPAN_ASCEND=ON -DMIDSPAN_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON))
 	@echo $(filter-out $(NOT_ALONE),$(filter %.c %.cpp,$(C_FILES))) | $(TIDY) build/lint
 ifneq ($(filter test-aarch64,$(SUITES)),)
-	$(call configure,aarch64,$(AARCH64))
-	@echo src/runtime/cpu.c $$(find src -path '*/kernels/*.c') | $(TIDY) build/aarch64
+	$(call configure,lint-aarch64,$(AARCH64))
+	@echo src/runtime/cpu.c $$(find src -path '*/kernels/*.c') | $(TIDY) build/lint-aarch64
 endif
 
 # ---- Tools ----
 
 build-tools:
-	@.ci/need build-essential cmake ninja-build
+	$(NEED) build-essential cmake ninja-build
 
-test-tools: build-tools
-	@.ci/need libcmocka-dev pkg-config
+cache-tools: build-tools
+	$(NEED) ccache
+
+test-tools: cache-tools
+	$(NEED) libcmocka-dev pkg-config
 
 fuzz-tools: test-tools
-	@.ci/need clang libclang-rt-dev
+	$(NEED) clang libclang-rt-dev
 
 cross-tools: build-tools
-	@.ci/need qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	$(NEED) qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
-build/oldest/ready build/free-threaded/ready: build/%/ready: .ci/make-other-venv
-	.ci/make-other-venv $*
-	touch $@
+build/oldest/ready build/free-threaded/ready build/packaging/ready: build/%/ready: .ci/make-other-venv
+	@.ci/make-other-venv $*
+	@touch $@
 
-build/pypto/ready: .ci/make-pypto build/oldest/ready
-	.ci/make-pypto
-	touch $@
+build/zig/ready: build/packaging/ready
+	@echo "Installing ziglang from PyPI in build/zig"
+	@build/packaging/bin/python -m pip install -q --no-compile -U -t build/zig 'ziglang~=0.17.0'
+	@touch $@
+
+build/pypto/ready: .ci/make-pypto build/oldest/ready | build-tools
+	@.ci/make-pypto
+	@touch $@
 
 .venv/ready: .ci/requirements.txt
-	.ci/make-venv
-	touch $@
+	@.ci/make-venv
+	@touch $@

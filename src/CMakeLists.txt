@@ -18,7 +18,7 @@ add_library(midspan_internal STATIC
   runtime/cores.c runtime/cpu.c runtime/paging.c runtime/plan.c runtime/pool.c)
 target_link_libraries(midspan_internal PUBLIC midspan_private_headers Threads::Threads m)
 
-if(MIDSPAN_ASSERTIONS AND avx2 IN_LIST MIDSPAN_ISAS)
+if(MIDSPAN_ASSERTIONS AND MIDSPAN_ISAS MATCHES avx)
   # As on Apple's Arm processors, so that the tests would notice any reliance on a wider one.
   target_compile_options(midspan_internal PRIVATE -mlong-double-64)
 endif()

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MIDSPAN_VERSION "0.1.0"
+#define MIDSPAN_VERSION "0.2.0"
 #define MIDSPAN_MAX_RANK 64
 
 #if defined(__GNUC__)

@@ -102,7 +102,9 @@ const char *ms_isa_name(ms_isa isa) {
 }
 
 static const bool built[MS_ISA_COUNT] = {
+#ifdef MS_HAVE_PORTABLE
     [MS_ISA_PORTABLE] = true,
+#endif
 #ifdef MS_HAVE_NEON
     [MS_ISA_NEON] = true,
 #endif

@@ -25,8 +25,10 @@ endfunction()
 
 # A test with no framework, so that it also runs cross-compiled: it exits non-zero on a failure.
 # The argument `quick` thins it.
+add_custom_target(sweeps)
 function(midspan_add_sweep name)
   add_executable(${name} ${ARGN})
+  add_dependencies(sweeps ${name})
   target_link_libraries(${name} PRIVATE test_support)
   if(MIDSPAN_QUICK_SWEEPS)
     set(thinning quick)

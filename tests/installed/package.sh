@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: package.sh PYTHON
-# Installs the package from a wheel, from the sdist and from a git URL, each into a fresh environment
-# outside the checkout, and runs the main job in each.
+# Installs the package from the wheel and the sdist in dist, and from a git URL, each into a fresh
+# environment outside the checkout, and runs the main job in each.
 set -eu
 python=$1
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -11,17 +11,18 @@ cd "$work"
 unset PYTHONPATH
 cp "$root/examples/digits.csv" "$root/tests/installed/main_job.py" .
 
-# Each route compiles the same sources, so the later ones may take the first one's objects.
-export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_DIR="$work/ccache" CCACHE_BASEDIR="$work"
-export TMPDIR="$work"
+# With sources under this folder, the builds take the checkout's objects from ccache.
+export CCACHE_BASEDIR="$work" TMPDIR="$work"
 
+# Usage: check ROUTE PATH_FOR_PIP ARGUMENT...
 check() {
-    route=$1
-    shift
-    echo "Installing: $route"
-    "$python" -m venv --without-pip "env-$route"
-    "$python" -m pip --python "env-$route/bin/python" install -q --no-compile --no-cache-dir "$@"
-    PATH="$work/env-$route/bin:$PATH" python -I main_job.py
+    bin=$work/env-$1/bin
+    path=$2
+    echo "Installing: $1"
+    "$python" -m venv --without-pip "env-$1"
+    shift 2
+    PATH=$path "$python" -m pip --python "$bin/python" install -q --no-compile --no-cache-dir "$@"
+    PATH=$bin python -I main_job.py
 }
 
 # The tree as it stands, without what git ignores.
@@ -32,7 +33,7 @@ git init -q repository
 git -C repository add -A
 git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm Snapshot
 
-"$python" -m build -q --no-isolation --sdist --wheel -C build-dir=build -o dist repository
-check wheel dist/*.whl
-check sdist -C build-dir=build dist/*.tar.gz
-check git -C build-dir=build "git+file://$work/repository"
+[ "$(uname -s)" != Linux ] || ls "$root"/dist/midspan-*-cp311-abi3-manylinux*.whl
+check wheel /no/compiler --only-binary :all: "$root"/dist/*.whl
+check sdist "$PATH" -C build-dir=build/sdist "$root"/dist/*.tar.gz
+check git "$PATH" -C build-dir=build/git "git+file://$work/repository"

@@ -17,6 +17,8 @@ import midspan.dask
 from test_dask import DTYPES, assert_same, composed
 from test_dask_statistics import assert_agrees, statistics
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):

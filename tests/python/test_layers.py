@@ -14,7 +14,7 @@ ALLOWED = {
     "simd/": ("simd/", "base/", "emulated_avx512_"),
     "distance/backward/kernels/": ("distance/backward/kernels", *KERNELS, "simd/", "base/"),
     "distance/kernels/": (*KERNELS, "simd/", "base/"),
-    "distance/sinks/": ("distance/sink", "base/"),
+    "distance/sinks/": ("distance/sink", "distance/engine.h", "distance/plan.h", "base/"),
     "select/kernels/": ("select/kernels", "simd/", "base/"),
     "window/kernels/": ("window/kernels", "simd/", "base/"),
     "distance/": ("distance/", "runtime/", "base/"),

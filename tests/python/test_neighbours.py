@@ -154,6 +154,7 @@ def test_available_memory_obeys_a_containers_limit(
     assert _memory.available() == 4300
 
 
+@pytest.mark.long
 def test_ten_nearest_among_50000_rows_take_under_200_mib():
     script = """if True:
         import re, numpy as np, midspan

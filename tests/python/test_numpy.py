@@ -61,6 +61,7 @@ pytest.main([*options, "-omarkers=slow\\nthread_unsafe", *classes], [Report()])
 """
 
 
+@pytest.mark.long
 def test_numpys_own_tests(tmp_path):
     printed = run_python("-c", NUMPYS_SUITE, HYPOTHESIS_STORAGE_DIRECTORY=str(tmp_path))
     outcomes = re.findall(r"^outcome (passed|failed) (\w+) \S*::(\w+::\w+)", printed, re.MULTILINE)

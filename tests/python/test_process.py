@@ -62,6 +62,7 @@ print(len(os.sched_getaffinity(0)), sorted(os.sched_getaffinity(int(worker))))
     assert masks == f"1 {sorted(os.sched_getaffinity(0))}"
 
 
+@pytest.mark.long
 def test_the_results_hold_on_each_narrower_instruction_set():
     files = [str(HERE / name) for name in ("test_pdist.py", "test_select.py")]
     for isa in NARROWER[midspan.info()["isa"]]:

@@ -49,6 +49,7 @@ def assert_exact(cdist):
 
 @both_ways
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.long
 def test_pytorchs_own_samples(way, dtype):
     from torch.testing._internal.common_methods_invocations import op_db  # Slow to load.
 
@@ -193,6 +194,7 @@ def test_opcheck(name, arguments):
     ("way", "backend", "dynamic"),
     [(imported, "inductor", True), (installed, "aot_eager_decomp_partition", False)],
 )
+@pytest.mark.long
 def test_cdist_compiles(way, backend, dynamic):
     with way() as api:
         compiled = torch.compile(

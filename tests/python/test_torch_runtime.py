@@ -63,6 +63,7 @@ def test_opcheck(name, arguments):
 
 @both_ways
 @pytest.mark.parametrize(("backend", "dynamic"), [("inductor", False), ("aot_eager", True)])
+@pytest.mark.long
 def test_a_full_graph_compiles(way, backend, dynamic):
     inputs = [randn(6, 5), randn(9, 8)][: 1 + dynamic]
     expected = [(loss(torch, x), gradient(lambda x: loss(torch, x), x)) for x in inputs]

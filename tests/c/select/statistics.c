@@ -267,11 +267,12 @@ static void run_every_way(scene *s) {
                                             {.regime = MS_SELECT_STREAM},
                                             {.regime = MS_SELECT_STREAM, .unlucky = true}};
     uint64_t first_hash = 0;
+    int runs = 0;
     for (ms_isa isa = MS_ISA_PORTABLE; isa < MS_ISA_COUNT; isa++)
         for (int way = 0, count = ms_isa_available(isa) ? 5 : 0; way < count; way++) {
-            const bool first = isa == MS_ISA_PORTABLE && way == 0;
             if (!run(s, (ms_select_tuning){isa, ways[way].regime, ways[way].unlucky}))
                 continue;
+            const bool first = runs++ == 0;
             first_hash = first ? hash_of_outputs(s) : first_hash;
             if (first ? all_are_right(s) : hash_of_outputs(s) == first_hash)
                 continue;

@@ -246,10 +246,9 @@ static bool every_run_passes(bench *b) {
         {.regime = MS_SELECT_STREAM}, {.regime = MS_SELECT_STREAM, .unlucky = true}};
     /* Asking the processor is slow in a virtual machine. */
     static unsigned available;
-    for (ms_isa isa = MS_ISA_COUNT; !(available & 1U << MS_ISA_PORTABLE);) {
-        isa--;
-        available |= (unsigned)ms_isa_available(isa) << isa;
-    }
+    if (!available)
+        for (ms_isa isa = MS_ISA_PORTABLE; isa < MS_ISA_COUNT; isa++)
+            available |= (unsigned)ms_isa_available(isa) << isa;
     for (ms_isa isa = MS_ISA_PORTABLE; isa < MS_ISA_COUNT; isa++)
         for (size_t i = 0; available >> isa & 1 && i < sizeof ways / sizeof *ways; i++)
             if (!run_passes(b, (ms_select_tuning){isa, ways[i].regime, ways[i].unlucky}))
