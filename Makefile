@@ -146,7 +146,7 @@ test-bench: build python
 	$(PYTHON) -m bench distances distance-sweep --brief -k 'batches|hamming|4000x8-.*k10$$' \
 	    --out build/bench-test
 	$(PYTHON) -m bench cases patterns overhead fusion pytorch --brief \
-	    -k 'median-1000-|-100x16-|256x128' --out build/bench-test
+	    -k 'median-1000-|-100x16-|256x128|small-pdist' --out build/bench-test
 	$(PYTHON) -m bench cliffs cliff-sweep scaling --brief --out build/bench-test \
 	    -k '1400x2048|384x128-float32-p9|-(4096x1024|256x256|200000|4x128|16x65536)-.*ties$$'
 	$(PYTHON) -m bench statistics --brief -k '4096x1024.*(axis1|-3q)$$' --out build/bench-test

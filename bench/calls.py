@@ -12,7 +12,6 @@ from bench.cases import PATTERNS, Array, numpy_type, random_values, with_pattern
 from midspan import _core
 
 _BLOCK = 2**22 - 3  # a prime, so that no row repeats another
-_TYPE_CODES = {"float16": 1, "bfloat16": 2, "float32": 3, "float64": 4}  # of midspan_dtype
 
 
 @cache
@@ -82,23 +81,13 @@ LAYOUTS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def _view(x: Array | None) -> Any:
-    if x is None:
-        return None
-    strides = tuple(stride // x.itemsize for stride in x.strides)
-    return x.ctypes.data, _TYPE_CODES[x.dtype.name], x.shape, strides
-
-
 def _backward(core: Any, *arrays: Array, p: float = 2, threads: int | None) -> tuple[Array, ...]:
     """What midspan.torch calls, without the seconds that PyTorch takes to load."""
     *sets, grad, distances = arrays
     outs = tuple(np.empty(x.shape, x.dtype) for x in sets)
-    known = _view(distances if p == 2 else None)
-    if len(sets) == 1:
-        core._strided_pdist_backward(_view(sets[0]), p, _view(grad), _view(outs[0]), known, threads)
-    else:
-        views = *map(_view, sets), p, _view(grad), known, *map(_view, outs)
-        core._strided_cdist_backward(*views, threads)
+    function = core._strided_pdist_backward if len(sets) == 1 else core._strided_cdist_backward
+    known = distances if p == 2 else None
+    function(*sets, p, grad, known, *outs, threads)
     return outs
 
 

@@ -70,10 +70,11 @@ def _coordinate_median() -> Call:
 
 _SQUARE, _CLOUDS = (2048, 128), (64, 256, 3)
 JOBS = [
-    Job("backward-2048x128-p2", lambda: _backward(2048, 128, 2), 3, 1e-4),
+    # 2.5 times the ratios of a backward that visits each pair twice: 2.38 and 1.10 on Zen 1.
+    Job("backward-2048x128-p2", lambda: _backward(2048, 128, 2), 5.9, 1e-4),
+    Job("backward-2048x128-p1", lambda: _backward(2048, 128, 1), 2.7, 1e-4),
     Job("backward-4096x3-p2", lambda: _backward(4096, 3, 2), None, 1e-4),
     Job("backward-32x65535-p2", lambda: _backward(32, 65535, 2), None, 1e-4),
-    Job("backward-1024x128-p1", lambda: _backward(1024, 128, 1), None, 1e-4),
     Job("backward-1024x128-pinf", lambda: _backward(1024, 128, inf), None, 1e-4),
     Job("backward-256x128-p1.7", lambda: _backward(256, 128, 1.7), None, 1e-4),
     Job(
@@ -93,6 +94,16 @@ JOBS = [
     Job("uniformity-step-2048x128", _training_step, 2.5, 1e-4),
     Job("coordinate-median-25x1000000", _coordinate_median, 2.5),
 ]
+
+# On 4 x 16 values. Each takes the module whose function to call.
+SMALL_CALLS: dict[str, Callable[[Any, Any], Call]] = {
+    "small-pdist": lambda api, x: partial(api.pdist, x),
+    "small-median": lambda api, x: partial(api.median, x),
+    "small-median-dim1": lambda api, x: partial(api.median, x, 1),
+    "small-kthvalue": lambda api, x: partial(api.kthvalue, x, 4),
+    "small-cdist": lambda api, x: partial(api.cdist, x, x),
+}
+MOST_ADDED_SECONDS = 2.5e-6
 
 
 @contextmanager
@@ -127,3 +138,17 @@ def measure(job: Job, method: Method) -> tuple[float, float]:
                 # A job's first few steps mostly wait for the heap to grow.
                 best[ours] = min(best[ours], best_time(call, 10 * method.seconds))
     return best[True], best[False]
+
+
+def measure_small(name: str, method: Method) -> dict[str, float]:
+    """The best times of PyTorch's call, of midspan's function, and of the former once installed."""
+    ways = {"stock": torch, "function": midspan.torch, "installed": torch}
+    x, best = torch.randn(4, 16), dict.fromkeys(ways, inf)
+    expected = SMALL_CALLS[name](torch, x)()
+    for _ in range(4 * method.rounds):
+        for way, api in ways.items():
+            with _installed(way == "installed"):
+                call = SMALL_CALLS[name](api, x)
+                torch.testing.assert_close(call(), expected)
+                best[way] = min(best[way], best_time(call, method.seconds / 10))
+    return best

@@ -220,8 +220,28 @@ def tenfold(wanted: Filter, referee: Referee) -> list[Table]:
     return [table]
 
 
+def _small_torch_calls(wanted: Filter, referee: Referee) -> Table:
+    from bench import jobs  # Slow to load.
+
+    titles = {
+        "stock": "PyTorch",
+        "function": "The function",
+        "installed": "Under install()",
+        "added": "Added",
+        "most": "At most",
+    }
+    times = [Column(key, title, 8, seconds) for key, title in titles.items()]
+    table = Table("pytorch-calls", [CASE, *times, MISSED])
+    for name in filter(wanted, jobs.SMALL_CALLS):
+        row: Row = jobs.measure_small(name, referee.method)
+        added, most = row["installed"] - row["stock"], jobs.MOST_ADDED_SECONDS
+        missed = ["limit"] if added > most else []
+        table.add(row | {"case": name, "added": added, "most": most, "missed": missed})
+    return table
+
+
 def pytorch(wanted: Filter, referee: Referee) -> list[Table]:
-    """The backward of pdist and cdist, and three whole PyTorch jobs, with and without install()."""
+    """Backwards, three whole PyTorch jobs and small calls, with and without install()."""
     from bench import jobs  # Slow to load.
 
     stock = Column("stock_seconds", "PyTorch", 8, seconds)
@@ -232,7 +252,7 @@ def pytorch(wanted: Filter, referee: Referee) -> list[Table]:
             row = {"case": job.name, "seconds": ours, "stock_seconds": theirs}
             missed = ["floor"] if job.floor and theirs / ours < job.floor else []
             table.add(row | {"ratio": theirs / ours, "floor": job.floor, "missed": missed})
-    return [table]
+    return [table, _small_torch_calls(wanted, referee)]
 
 
 def fusion(wanted: Filter, referee: Referee) -> list[Table]:

@@ -3,7 +3,8 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumP
 Python_add_library(_core MODULE WITH_SOABI
   binding/arguments.c binding/arrays.c binding/call.c binding/keys.c binding/module.c
   binding/cdist.c binding/neighbours.c binding/rows.c
-  binding/pdist.c binding/select.c binding/sliding.c binding/statistics.c binding/strided.c)
+  binding/pdist.c binding/select.c binding/sliding.c binding/statistics.c binding/strided.c
+  binding/tensors.c)
 # Not the public library, as keys.c calls the selection engine.
 target_link_libraries(_core PRIVATE midspan_internal Python::NumPy)
 if(NOT APPLE)

@@ -132,12 +132,16 @@ PyObject *py_median_filter(PyObject *module, PyObject *const *args, Py_ssize_t c
 PyObject *py_rolling_median(PyObject *module, PyObject *const *args, Py_ssize_t count,
                             PyObject *keywords);
 
-PyObject *py_strided_pdist(PyObject *module, PyObject *args);
+PyObject *py_use_tensor_types(PyObject *module, PyObject *args);
+PyObject *py_strided_pdist(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *py_strided_pdist_range(PyObject *module, PyObject *args);
 PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args);
 PyObject *py_strided_pdist_median(PyObject *module, PyObject *args);
-PyObject *py_strided_cdist(PyObject *module, PyObject *args);
+PyObject *py_strided_cdist(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *py_strided_cdist_backward(PyObject *module, PyObject *args);
-PyObject *py_strided_select(PyObject *module, PyObject *args);
+PyObject *py_strided_select(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *py_strided_select_into(PyObject *module, PyObject *args);
+PyObject *py_strided_median(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *py_strided_quantile(PyObject *module, PyObject *args);
 PyObject *py_quantile_rank(PyObject *module, PyObject *args);
 

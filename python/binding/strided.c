@@ -1,52 +1,19 @@
-/* Private entry points for midspan.torch. They take memory by address, as NumPy has no bfloat16
- * and Tensor.numpy() forbids resizing the tensor ever after. The caller keeps the memory alive. */
-#include "binding.h"
+/* Private entry points for midspan.torch, which read tensors in place. Those that install() puts
+ * behind every small call also test their arguments and make their results, as that takes twice
+ * as long in Python. They return NotImplemented for what they leave to PyTorch. */
+#include "tensors.h"
 
 #include <math.h>
-
-static bool read_scaled(PyObject *tuple, int rank, int64_t scale, int64_t *values) {
-    for (int axis = 0; axis < rank; axis++) {
-        PyObject *item = PyTuple_GetItem(tuple, axis);
-        const int64_t value = item ? PyLong_AsLongLong(item) : -1;
-        if (value == -1 && PyErr_Occurred())
-            return false;
-        /* Only a stride that is never stepped along can overflow. */
-        if (__builtin_mul_overflow(value, scale, &values[axis]))
-            values[axis] = 0;
-    }
-    return true;
-}
-
-/* A converter for "O&", from (address, midspan_dtype, shape, strides in elements). */
-static int read_view(PyObject *description, void *result) {
-    array_view *view = result;
-    PyObject *address, *shape, *strides;
-    int dtype;
-    if (!PyArg_ParseTuple(description, "OiO!O!", &address, &dtype, &PyTuple_Type, &shape,
-                          &PyTuple_Type, &strides))
-        return false;
-    if (PyTuple_Size(shape) > MIDSPAN_MAX_RANK)
-        return refuse("shape", shape, "of rank 64 or less");
-    midspan_tensor *tensor = &view->tensor;
-    *tensor = (midspan_tensor){.data = PyLong_AsVoidPtr(address),
-                               .dtype = (midspan_dtype)dtype,
-                               .rank = (int)PyTuple_Size(shape),
-                               .shape = view->shape,
-                               .strides = view->strides};
-    const int64_t item_size = (int64_t)midspan_dtype_size(tensor->dtype);
-    return !PyErr_Occurred() && read_scaled(shape, tensor->rank, 1, view->shape) &&
-           read_scaled(strides, tensor->rank, item_size, view->strides);
-}
 
 typedef struct optional_view {
     const midspan_tensor *tensor; /* null for None */
     array_view view;
 } optional_view;
 
-static int read_optional(PyObject *description, void *result) {
+static int read_optional(PyObject *tensor, void *result) {
     optional_view *optional = result;
-    optional->tensor = is_given(description) ? &optional->view.tensor : NULL;
-    return !optional->tensor || read_view(description, &optional->view);
+    optional->tensor = is_given(tensor) ? &optional->view.tensor : NULL;
+    return !optional->tensor || view_tensor(tensor, &optional->view);
 }
 
 static double element_count(const array_view *view) {
@@ -61,22 +28,57 @@ static double pairwise_work(const array_view *x) {
     return (element_count(x) + rows) * rows / 2;
 }
 
-/* With a start, it fills `out` from that entry on. */
-PyObject *py_strided_pdist(PyObject *module, PyObject *args) {
+static bool is_of_floats(const array_view *x) {
+    return x->tensor.dtype >= MIDSPAN_FLOAT16 && x->tensor.dtype <= MIDSPAN_FLOAT64;
+}
+
+static bool has_arguments(Py_ssize_t count, Py_ssize_t wanted) {
+    if (count != wanted)
+        PyErr_Format(PyExc_TypeError, "expected %zd arguments, got %zd", wanted, count);
+    return count == wanted;
+}
+
+/* The result of a call that filled it; otherwise drops it. */
+static PyObject *if_filled(PyObject *result, bool filled) {
+    if (!filled)
+        Py_CLEAR(result);
+    return result;
+}
+
+static bool run_pdist(const array_view *x, double p, const array_view *out,
+                      const midspan_range *range, PyObject *threads) {
+    midspan_pdist_options options = {.propagate_nan = true, .range = range};
+    library_call call;
+    return begin_call(&call, &options.execution, threads, pairwise_work(x)) &&
+           end_call(&call, midspan_pdist(&x->tensor, p, &out->tensor, &options));
+}
+
+PyObject *py_strided_pdist(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
     array_view x, out;
     double p;
+    if (!has_arguments(count, 3) || !view_tensor(args[0], &x) || !read_p(args[1], &p))
+        return NULL;
+    if (!is_of_floats(&x) || x.tensor.rank != 2 || !(p >= 0) ||
+        __builtin_mul_overflow(x.shape[0], x.shape[0] - 1, &out.shape[0]))
+        return Py_NewRef(Py_NotImplemented);
+    out.shape[0] /= 2;
+    PyObject *result = new_tensor(args[0], &x, 1, &out);
+    return if_filled(result, result && run_pdist(&x, p, &out, NULL, args[2]));
+}
+
+/* Fills `out` from an entry on. */
+PyObject *py_strided_pdist_range(PyObject *module, PyObject *args) {
+    (void)module;
+    array_view x, out;
+    double p;
+    long long start;
     PyObject *threads;
-    long long start = 0;
-    if (!PyArg_ParseTuple(args, "O&dO&O|L", read_view, &x, &p, read_view, &out, &threads, &start))
+    if (!PyArg_ParseTuple(args, "O&dLO&O", view_tensor, &x, &p, &start, view_tensor, &out,
+                          &threads))
         return NULL;
     const midspan_range range = {start, start + (int64_t)element_count(&out)};
-    midspan_pdist_options options = {.propagate_nan = true, .range = &range};
-    library_call call;
-    if (!begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
-        !end_call(&call, midspan_pdist(&x.tensor, p, &out.tensor, &options)))
-        return NULL;
-    return Py_NewRef(Py_None);
+    return run_pdist(&x, p, &out, &range, threads) ? Py_NewRef(Py_None) : NULL;
 }
 
 PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args) {
@@ -87,8 +89,8 @@ PyObject *py_strided_pdist_backward(PyObject *module, PyObject *args) {
     PyObject *threads;
     midspan_pdist_options options = {.propagate_nan = true};
     library_call call;
-    if (!PyArg_ParseTuple(args, "O&dO&O&O&O", read_view, &x, &p, read_view, &grad, read_view, &out,
-                          read_optional, &distances, &threads) ||
+    if (!PyArg_ParseTuple(args, "O&dO&O&O&O", view_tensor, &x, &p, view_tensor, &grad,
+                          read_optional, &distances, view_tensor, &out, &threads) ||
         !begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
         !end_call(&call, midspan_pdist_backward(&x.tensor, p, &grad.tensor, distances.tensor,
                                                 &out.tensor, &options)))
@@ -103,7 +105,7 @@ PyObject *py_strided_pdist_median(PyObject *module, PyObject *args) {
     PyObject *threads;
     midspan_pdist_median_options options = {.propagate_nan = true};
     library_call call;
-    if (!PyArg_ParseTuple(args, "O&dO&O", read_view, &x, &p, read_view, &out, &threads) ||
+    if (!PyArg_ParseTuple(args, "O&dO&O", view_tensor, &x, &p, view_tensor, &out, &threads) ||
         !begin_call(&call, &options.execution, threads, pairwise_work(&x)) ||
         !end_call(&call, midspan_pdist_median(&x.tensor, p, &out.tensor, &options)))
         return NULL;
@@ -120,20 +122,44 @@ static double cdist_work(const array_view *a, const array_view *b, const array_v
     return element_count(pairs) * (columns + 1) + element_count(a) + element_count(b);
 }
 
-PyObject *py_strided_cdist(PyObject *module, PyObject *args) {
+/* Counts from the last axis, which is 1. Axes before the first broadcast. */
+static int64_t length_from_end(const array_view *x, int axis) {
+    return axis <= x->tensor.rank ? x->shape[x->tensor.rank - axis] : 1;
+}
+
+/* Writes the result's shape and returns its rank, or 0 if the sets do not go together. */
+static int cdist_shape(const array_view *a, const array_view *b, int64_t *shape) {
+    if (a->tensor.rank < 2 || b->tensor.rank < 2 || length_from_end(a, 1) != length_from_end(b, 1))
+        return 0;
+    const int rank = a->tensor.rank > b->tensor.rank ? a->tensor.rank : b->tensor.rank;
+    shape[rank - 2] = length_from_end(a, 2);
+    shape[rank - 1] = length_from_end(b, 2);
+    for (int axis = 3; axis <= rank; axis++) {
+        const int64_t first = length_from_end(a, axis), second = length_from_end(b, axis);
+        if (first != second && first != 1 && second != 1)
+            return 0;
+        shape[rank - axis] = first == 1 ? second : first;
+    }
+    return rank;
+}
+
+PyObject *py_strided_cdist(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
     array_view a, b, out;
     double p;
-    PyObject *threads;
-    if (!PyArg_ParseTuple(args, "O&O&dO&O", read_view, &a, read_view, &b, &p, read_view, &out,
-                          &threads))
+    if (!has_arguments(count, 4) || !view_tensor(args[0], &a) || !view_tensor(args[1], &b) ||
+        !read_p(args[2], &p))
         return NULL;
+    const int rank = cdist_shape(&a, &b, out.shape);
+    if (!rank || !is_of_floats(&a) || b.tensor.dtype != a.tensor.dtype || !(p >= 0))
+        return Py_NewRef(Py_NotImplemented);
     midspan_cdist_options options = cdist_options(p);
     library_call call;
-    if (!begin_call(&call, &options.execution, threads, cdist_work(&a, &b, &out)) ||
-        !end_call(&call, midspan_cdist(&a.tensor, &b.tensor, p, &out.tensor, &options)))
-        return NULL;
-    return Py_NewRef(Py_None);
+    PyObject *result = new_tensor(args[0], &a, rank, &out);
+    return if_filled(
+        result, result &&
+                    begin_call(&call, &options.execution, args[3], cdist_work(&a, &b, &out)) &&
+                    end_call(&call, midspan_cdist(&a.tensor, &b.tensor, p, &out.tensor, &options)));
 }
 
 PyObject *py_strided_cdist_backward(PyObject *module, PyObject *args) {
@@ -142,7 +168,7 @@ PyObject *py_strided_cdist_backward(PyObject *module, PyObject *args) {
     optional_view distances, out_a, out_b;
     double p;
     PyObject *threads;
-    if (!PyArg_ParseTuple(args, "O&O&dO&O&O&O&O", read_view, &a, read_view, &b, &p, read_view,
+    if (!PyArg_ParseTuple(args, "O&O&dO&O&O&O&O", view_tensor, &a, view_tensor, &b, &p, view_tensor,
                           &grad, read_optional, &distances, read_optional, &out_a, read_optional,
                           &out_b, &threads))
         return NULL;
@@ -156,25 +182,94 @@ PyObject *py_strided_cdist_backward(PyObject *module, PyObject *args) {
     return Py_NewRef(Py_None);
 }
 
-PyObject *py_strided_select(PyObject *module, PyObject *args) {
-    (void)module;
-    array_view x, values, indices;
-    long long k;
-    int skip_nan, axis;
-    PyObject *threads;
-    if (!PyArg_ParseTuple(args, "O&LpO&O|iO&", read_view, &x, &k, &skip_nan, read_view, &values,
-                          &threads, &axis, read_view, &indices))
-        return NULL;
-    const bool along_axis = PyTuple_Size(args) == 7;
-    const midspan_tensor *where = along_axis ? &indices.tensor : NULL;
-    midspan_select_options options = {
-        .axes = &axis, .axis_count = along_axis, .skip_nan = skip_nan, .ties = MIDSPAN_TIES_STABLE};
+typedef struct selection {
+    array_view x;
+    int64_t k; /* 0 for the median */
+    int axis;
+    bool skip_nan;
+} selection;
+
+/* With no indices, everything is reduced. */
+static bool run_selection(const selection *job, const array_view *values, const array_view *indices,
+                          PyObject *threads) {
+    const midspan_tensor *x = &job->x.tensor, *where = indices ? &indices->tensor : NULL;
+    midspan_select_options options = {.axes = &job->axis,
+                                      .axis_count = indices != NULL,
+                                      .skip_nan = job->skip_nan,
+                                      .ties = MIDSPAN_TIES_STABLE};
     library_call call;
-    if (!begin_call(&call, &options.execution, threads, element_count(&x)) ||
-        !end_call(&call, k ? midspan_kthvalue(&x.tensor, k, &values.tensor, where, &options)
-                           : midspan_median(&x.tensor, &values.tensor, where, &options)))
+    return begin_call(&call, &options.execution, threads, element_count(&job->x)) &&
+           end_call(&call, job->k ? midspan_kthvalue(x, job->k, &values->tensor, where, &options)
+                                  : midspan_median(x, &values->tensor, where, &options));
+}
+
+PyObject *py_strided_median(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    (void)module;
+    selection job;
+    array_view value;
+    job.k = job.axis = 0;
+    if (!has_arguments(count, 3) || !view_tensor(args[0], &job.x) ||
+        !read_flag(args[1], &job.skip_nan))
         return NULL;
-    return Py_NewRef(Py_None);
+    if (!job.x.tensor.dtype || element_count(&job.x) == 0)
+        return Py_NewRef(Py_NotImplemented);
+    PyObject *result = new_tensor(args[0], &job.x, 0, &value);
+    return if_filled(result, result && run_selection(&job, &value, NULL, args[2]));
+}
+
+/* Writes the shape that is left of x's, and returns its rank. */
+static int reduced_shape(const selection *job, bool keepdim, int64_t *shape) {
+    int rank = 0;
+    for (int axis = 0; axis < job->x.tensor.rank; axis++)
+        if (axis != job->axis || keepdim)
+            shape[rank++] = axis == job->axis ? 1 : job->x.shape[axis];
+    return rank;
+}
+
+PyObject *py_strided_select(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    (void)module;
+    enum { X, K, DIM, KEEPDIM, SKIP_NAN, THREADS, COUNT };
+    selection job;
+    int64_t dim;
+    bool keepdim;
+    job.k = 0;
+    if (!has_arguments(count, COUNT) || !view_tensor(args[X], &job.x) ||
+        (is_given(args[K]) && !read_integer("k", args[K], "an integer", &job.k)) ||
+        !read_integer("dim", args[DIM], "an integer", &dim) ||
+        !read_flag(args[KEEPDIM], &keepdim) || !read_flag(args[SKIP_NAN], &job.skip_nan))
+        return NULL;
+    const int axes = job.x.tensor.rank ? job.x.tensor.rank : 1;
+    if (!job.x.tensor.dtype || element_count(&job.x) == 0 || dim < -axes || dim >= axes)
+        return Py_NewRef(Py_NotImplemented);
+    job.axis = (int)(dim < 0 ? dim + axes : dim);
+    if (is_given(args[K]) && (job.k < 1 || job.k > length_from_end(&job.x, axes - job.axis)))
+        return Py_NewRef(Py_NotImplemented);
+    array_view values, indices;
+    PyObject *found =
+        new_tensor(args[X], &job.x, reduced_shape(&job, keepdim, values.shape), &values);
+    PyObject *places =
+        found ? new_tensor(args[X], NULL, reduced_shape(&job, keepdim, indices.shape), &indices)
+              : NULL;
+    const bool filled = places && run_selection(&job, &values, &indices, args[THREADS]);
+    PyObject *both = filled ? PyTuple_Pack(2, found, places) : NULL;
+    Py_XDECREF(found);
+    Py_XDECREF(places);
+    return both;
+}
+
+PyObject *py_strided_select_into(PyObject *module, PyObject *args) {
+    (void)module;
+    selection job;
+    array_view values, indices;
+    long long k;
+    int skip_nan;
+    PyObject *threads;
+    if (!PyArg_ParseTuple(args, "O&LipO&O&O", view_tensor, &job.x, &k, &job.axis, &skip_nan,
+                          view_tensor, &values, view_tensor, &indices, &threads))
+        return NULL;
+    job.k = k;
+    job.skip_nan = skip_nan;
+    return run_selection(&job, &values, &indices, threads) ? Py_NewRef(Py_None) : NULL;
 }
 
 PyObject *py_strided_quantile(PyObject *module, PyObject *args) {
@@ -184,9 +279,9 @@ PyObject *py_strided_quantile(PyObject *module, PyObject *args) {
     int skip_nan;
     PyObject *along, *threads;
     int64_t axis = 0;
-    if (!PyArg_ParseTuple(args, "O&O&spOO&O|O&O&", read_view, &x, read_view, &q, &name, &skip_nan,
-                          &along, read_view, &values, &threads, read_view, &indices, read_view,
-                          &counts) ||
+    if (!PyArg_ParseTuple(args, "O&O&spOO&O|O&O&", view_tensor, &x, view_tensor, &q, &name,
+                          &skip_nan, &along, view_tensor, &values, &threads, view_tensor, &indices,
+                          view_tensor, &counts) ||
         (is_given(along) && !read_integer("dim", along, "an integer", &axis)))
         return NULL;
     const bool indexed = PyTuple_Size(args) == 9;

@@ -196,50 +196,53 @@ def rolling_median(
     threads: SupportsIndex | None = None,
 ) -> NDArray[np.floating[Any]]: ...
 
-# For midspan.torch: (address, midspan_dtype, shape, strides in elements).
-_View: TypeAlias = tuple[int, int, tuple[int, ...], tuple[int, ...]]
+# For midspan.torch: a dense CPU tensor, or a NumPy array. A function that gives Any makes its own
+# result, and returns NotImplemented for arguments that it leaves to PyTorch.
+_Tensor: TypeAlias = object
 
-def _strided_pdist(x: _View, p: float, out: _View, threads: int, start: int = ..., /) -> None: ...
+# Takes the midspan_dtype for each of PyTorch's types, and DLPack's capsule if there is one.
+def _use_tensor_types(codes: dict[Any, int], int64: object, exchange: object, /) -> None: ...
+def _strided_pdist(x: _Tensor, p: float, threads: int, /) -> Any: ...
+def _strided_pdist_range(
+    x: _Tensor, p: float, start: int, out: _Tensor, threads: int, /
+) -> None: ...
 def _strided_pdist_backward(
-    x: _View, p: float, grad: _View, out: _View, distances: _View | None, threads: int, /
+    x: _Tensor, p: float, grad: _Tensor, distances: _Tensor | None, out: _Tensor, threads: int, /
 ) -> None: ...
-def _strided_pdist_median(x: _View, p: float, out: _View, threads: int, /) -> None: ...
-def _strided_cdist(a: _View, b: _View, p: float, out: _View, threads: int, /) -> None: ...
+def _strided_pdist_median(x: _Tensor, p: float, out: _Tensor, threads: int, /) -> None: ...
+def _strided_cdist(a: _Tensor, b: _Tensor, p: float, threads: int, /) -> Any: ...
 def _strided_cdist_backward(
-    a: _View,
-    b: _View,
+    a: _Tensor,
+    b: _Tensor,
     p: float,
-    grad: _View,
-    distances: _View | None,
-    out_a: _View | None,
-    out_b: _View | None,
+    grad: _Tensor,
+    distances: _Tensor | None,
+    out_a: _Tensor | None,
+    out_b: _Tensor | None,
     threads: int,
     /,
 ) -> None: ...
+def _strided_median(x: _Tensor, skip_nan: bool, threads: int, /) -> Any: ...
 
-# A k of 0 asks for the median. With no axis and indices, everything is reduced.
+# With no k, or one of 0 in the second, these ask for the median.
 def _strided_select(
-    x: _View,
-    k: int,
-    skip_nan: bool,
-    values: _View,
-    threads: int,
-    axis: int = ...,
-    indices: _View = ...,
-    /,
+    x: _Tensor, k: int | None, dim: int, keepdim: bool, skip_nan: bool, threads: int, /
+) -> Any: ...
+def _strided_select_into(
+    x: _Tensor, k: int, dim: int, skip_nan: bool, values: _Tensor, indices: _Tensor, threads: int, /
 ) -> None: ...
 
 # q is contiguous float64, and its length leads the shape of the values and the indices.
 def _strided_quantile(
-    x: _View,
-    q: _View,
+    x: _Tensor,
+    q: _Tensor,
     method: str,
     skip_nan: bool,
     axis: int | None,
-    values: _View,
+    values: _Tensor,
     threads: int,
-    indices: _View = ...,
-    counts: _View = ...,
+    indices: _Tensor = ...,
+    counts: _Tensor = ...,
     /,
 ) -> None: ...
 

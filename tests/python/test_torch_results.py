@@ -62,7 +62,7 @@ def test_medians(way, x, name, data):
     with way() as api, library_calls() as calls:
         assert_same(getattr(api, name)(x), overall)
         assert_same(getattr(api, name)(x, dim, keepdim), along)
-    assert [call[0][0] for call in calls] == [x.data_ptr()] * 2
+    assert [call[0].data_ptr() for call in calls] == [x.data_ptr()] * 2
 
 
 @both_ways
@@ -75,7 +75,7 @@ def test_kthvalue_has_the_index_of_a_stable_sort(way, x, data):
     expected.indices.copy_(order.select(dim, k - 1).reshape(expected.indices.shape))
     with way() as api, library_calls() as calls:
         assert_same(api.kthvalue(x, k, dim, keepdim), expected)
-    assert [call[0][0] for call in calls] == [x.data_ptr()]
+    assert [call[0].data_ptr() for call in calls] == [x.data_ptr()]
 
 
 @both_ways
@@ -95,7 +95,7 @@ def test_pdist_reads_a_strided_input_in_place():
     with library_calls() as calls:
         midspan.torch.pdist(x)
         midspan.torch.pdist(x.requires_grad_()).sum().backward()
-    assert [call[0][0] for call in calls] == [x.data_ptr()] * 3
+    assert [call[0].data_ptr() for call in calls] == [x.data_ptr()] * 3
 
 
 @both_ways

@@ -243,7 +243,31 @@ print(list(loader) == [expected] * 4)
     assert run_python("-W", "ignore:This process:DeprecationWarning", "-c", script) == "True"
 
 
+def test_tensors_are_read_where_pytorch_has_no_dlpack_exchange():
+    script = """
+import torch
+del torch.Tensor.__dlpack_c_exchange_api__
+import midspan.torch
+x = torch.randn(9, 7)[1::2, 2:].T
+torch.testing.assert_close(midspan.torch.median(x, 1), torch.median(x, 1))
+torch.testing.assert_close(midspan.torch.cdist(x, x[1:]), torch.cdist(x, x[1:]))
+print(midspan.torch.median(torch.ones([1] * 65)).item())
+"""
+    assert run_python("-c", script) == "1.0"
+
+
+@both_ways
+def test_an_output_that_shares_its_memory_until_written_gets_its_own(way):
+    shared = torch.zeros(4), torch.zeros(4, dtype=torch.int64)
+    out = tuple(map(torch._lazy_clone, shared))
+    x = randn(4, 5)
+    with way() as api:
+        api.median(x, 1, out=out)
+    assert_same(out, tuple(torch.median(x, 1)))
+    assert not any(tensor.any() for tensor in shared)
+
+
 def test_pytorchs_private_names_stay_in_one_module():
     files = set(Path(midspan.torch.__file__).parent.glob("*.py"))
-    private = re.compile(r"(?<!midspan\.torch)\._(?!_|strided_|View)\w")
+    private = re.compile(r"(?<!midspan\.torch)\._(?!_|strided_|use_tensor_types)\w")
     assert [file.name for file in files if private.search(file.read_text())] == ["_compat.py"]

@@ -39,8 +39,10 @@ def library_calls():
 
     def recorded(function):
         def call(*arguments):
-            function(*arguments)
-            calls.append(arguments)
+            result = function(*arguments)
+            if result is not NotImplemented:
+                calls.append(arguments)
+            return result
 
         return call
 

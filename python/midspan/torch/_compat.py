@@ -5,22 +5,25 @@ from functools import partial
 from typing import Any, TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, strided
 
 if torch.__version__ < (2, 6):
     raise ImportError(f"midspan.torch needs PyTorch 2.6 or later, not {torch.__version__}")
 
 from torch._C import (
     _are_functorch_transforms_active,
+    _has_storage,
     _is_torch_function_mode_enabled,
     _is_tracing,
     _len_torch_dispatch_stack,
 )
 from torch._C._dynamo import eval_frame
 from torch.autograd import forward_ad
-from torch.compiler import is_compiling
+from torch.compiler import is_compiling, is_dynamo_compiling
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
 pdist_backward = torch.ops.aten._pdist_backward
 cdist_backward = torch.ops.aten._cdist_backward
@@ -50,23 +53,37 @@ def untraced(function: _Function) -> _Function:
     return function
 
 
-def is_transforming() -> bool:
-    """Whether forward-mode AD, a torch.func transform or torch.jit.trace is at work."""
-    return bool(
+def is_ours(*tensors: Any) -> bool:
+    """False where only PyTorch's own operators have the rules that the call needs: for another
+    kind of tensor, or under forward-mode AD, a torch.func transform or torch.jit.trace."""
+    for x in tensors:
+        if not (type(x) in _PLAIN_TYPES and x.is_cpu and x.layout is strided and not x.is_nested):
+            return False
+    return not (
         forward_ad._current_level >= 0
         or _are_functorch_transforms_active()
-        or (not is_compiling() and _is_tracing())
+        or (not is_dynamo_compiling() and _is_tracing())
     )
 
 
-def needs_dispatcher(x: Tensor) -> bool:
-    """Whether something watches the call, or x's memory does not hold its values."""
-    return bool(
-        is_compiling()
-        or x.is_neg()
-        or x._is_zerotensor()
-        or _len_torch_dispatch_stack()
-        or _is_torch_function_mode_enabled()
+def needs_dispatcher(*tensors: Tensor) -> bool:
+    """Whether something watches the call, or a tensor's memory does not hold its values."""
+    if is_compiling() or _len_torch_dispatch_stack() or _is_torch_function_mode_enabled():
+        return True
+    for x in tensors:  # noqa: SIM110  (a generator costs more than the tests)
+        if x.is_neg() or x._is_zerotensor():
+            return True
+    return False
+
+
+def is_plain_backward(*tensors: Tensor) -> bool:
+    """Whether a backward may skip the dispatcher. An incoming gradient can be any kind of tensor,
+    such as a batch with no storage, and so can one that a hook has saved."""
+    return (
+        not torch.is_grad_enabled()
+        and is_ours(*tensors)
+        and not needs_dispatcher(*tensors)
+        and all(map(_has_storage, tensors))
     )
 
 

@@ -5,35 +5,34 @@ from torch import Size, Tensor, empty, get_num_threads
 
 from midspan import _core
 from midspan.torch._compat import untraced
-from midspan.torch._kernels import _CPU, _FLOAT_TYPES, _MAX_RANK, _view, pair_count
+from midspan.torch._kernels import _CPU, _FLOAT_TYPES, _MAX_RANK, pair_count, usable
 
 # The distances that the median's gradient looks through at a time.
 _TILE = 1 << 22
 
 
-def batch_shape(x1: Tensor, x2: Tensor) -> tuple[int, ...]:
-    first, second = x1.shape[:-2], x2.shape[:-2]
-    return tuple(torch.broadcast_shapes(first, second) if first and second else first or second)
-
-
 def cdist_shape(x1: Tensor, x2: Tensor) -> tuple[int, ...]:
-    return (*batch_shape(x1, x2), x1.shape[-2], x2.shape[-2])
+    (*first, rows, _), (*second, others, _) = x1.shape, x2.shape
+    # broadcast_shapes takes longer than a small call.
+    differ = first and second and first != second
+    return (*(torch.broadcast_shapes(first, second) if differ else first or second), rows, others)
 
 
-def _broadcast(first: Size, second: Size) -> bool:
-    axes = range(-min(len(first), len(second)), 0)
-    return all(first[i] == second[i] or first[i] == 1 or second[i] == 1 for i in axes)
+def _broadcast(shape1: Size, shape2: Size) -> bool:
+    axes = range(-min(len(shape1), len(shape2)), -2)
+    return all(shape1[i] == shape2[i] or shape1[i] == 1 or shape2[i] == 1 for i in axes)
 
 
 def takes_cdist(x1: Tensor, x2: Tensor, p: float) -> bool:
+    dtype, shape1, shape2 = x1.dtype, x1.shape, x2.shape
     return (
-        x1.dtype in _FLOAT_TYPES
-        and x2.dtype == x1.dtype
-        and 2 <= x1.ndim <= _MAX_RANK
-        and 2 <= x2.ndim <= _MAX_RANK
+        dtype in _FLOAT_TYPES
+        and x2.dtype == dtype
+        and 2 <= len(shape1) <= _MAX_RANK
+        and 2 <= len(shape2) <= _MAX_RANK
         and p >= 0
-        and x1.shape[-1] == x2.shape[-1]
-        and _broadcast(x1.shape[:-2], x2.shape[:-2])
+        and shape1[-1] == shape2[-1]
+        and (len(shape2) == 2 or _broadcast(shape1, shape2))
     )
 
 
@@ -43,14 +42,12 @@ def takes_cdist_backward(grad: Tensor, x1: Tensor, x2: Tensor, p: float) -> bool
 
 @untraced
 def cdist(x1: Tensor, x2: Tensor, p: float) -> Tensor:
-    out = empty(cdist_shape(x1, x2), dtype=x1.dtype, device=_CPU)
-    _core._strided_cdist(_view(x1), _view(x2), p, _view(out), get_num_threads())
-    return out
+    return _core._strided_cdist(x1, x2, p, get_num_threads())
 
 
 def empty_gradient(grad: Tensor, x: Tensor, wanted: bool) -> Tensor:
     """It has the whole batch's shape, even if x is broadcast."""
-    return x.new_empty((*grad.shape[:-2], *x.shape[-2:]) if wanted else (0,))
+    return x.new_empty(size=(*grad.shape[:-2], *x.shape[-2:]) if wanted else (0,))
 
 
 @untraced
@@ -64,19 +61,16 @@ def cdist_backward(
     for_x2: bool,
 ) -> tuple[Tensor, Tensor]:
     first, second = empty_gradient(grad, x1, for_x1), empty_gradient(grad, x2, for_x2)
-    given = None
-    if distances is not None and (distances.shape, distances.dtype) == (grad.shape, x1.dtype):
-        given = _view(distances)
-    outs = _view(first) if for_x1 else None, _view(second) if for_x2 else None
-    threads = get_num_threads()
-    _core._strided_cdist_backward(_view(x1), _view(x2), p, _view(grad), given, *outs, threads)
+    outs = first if for_x1 else None, second if for_x2 else None
+    known = usable(distances, grad)
+    _core._strided_cdist_backward(x1, x2, p, grad, known, *outs, get_num_threads())
     return first, second
 
 
 @untraced
 def pdist_median(x: Tensor, p: float) -> Tensor:
-    out = empty((), dtype=x.dtype, device=_CPU)
-    _core._strided_pdist_median(_view(x), p, _view(out), get_num_threads())
+    out = empty(size=(), dtype=x.dtype, device=_CPU)
+    _core._strided_pdist_median(x, p, out, get_num_threads())
     return out
 
 
@@ -91,7 +85,7 @@ def pdist_median_backward(grad: Tensor, x: Tensor, p: float, median: Tensor) -> 
     tile = empty(min(_TILE, pairs), dtype=x.dtype, device=_CPU)
     for start in range(0, pairs, _TILE):
         found = tile[: pairs - start]
-        _core._strided_pdist(_view(x), p, _view(found), get_num_threads(), start)
+        _core._strided_pdist_range(x, p, start, found, get_num_threads())
         entries = start + (found.isnan() if median.isnan() else found == median).nonzero()[:, 0]
         if not len(entries):
             continue

@@ -9,7 +9,8 @@ from torch import Tensor, is_grad_enabled
 
 from midspan.torch import _compat, _kernels
 from midspan.torch import _distance_kernels as _distance
-from midspan.torch._functions import _HALF_TYPES, _is_ours, _is_real, pdist
+from midspan.torch._compat import is_ours, is_plain_backward
+from midspan.torch._functions import _HALF_TYPES, _is_real, pdist
 from midspan.torch._operators import _define, _register
 
 _COMPUTE_MODES = (
@@ -33,7 +34,9 @@ def _cdist_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
     x1, x2, distances = ctx.saved_tensors
     for_x1, for_x2 = ctx.needs_input_grad[:2]
     known = None if distances is None else distances.detach()
-    first, second = _cdist_backward(grad, x1, x2, ctx.p, known, for_x1, for_x2)
+    is_plain = is_plain_backward(grad, *(x for x in (x1, x2, known) if x is not None))
+    backward = _distance.cdist_backward if is_plain else _cdist_backward
+    first, second = backward(grad, x1, x2, ctx.p, known, for_x1, for_x2)
     # Autograd sums over the axes along which an input was broadcast.
     return first if for_x1 else None, second if for_x2 else None, None
 
@@ -152,7 +155,7 @@ def cdist(
         return torch.cdist(x1, x2, p, compute_mode)
     if torch.is_autocast_enabled("cpu"):
         x1, x2 = x1.float() if _is_half(x1) else x1, x2.float() if _is_half(x2) else x2
-    if _is_real(p) and _is_ours(x1) and _is_ours(x2) and _distance.takes_cdist(x1, x2, p):
+    if _is_real(p) and is_ours(x1, x2) and _distance.takes_cdist(x1, x2, p):
         return cdist_operator(x1, x2, float(p))
     if _is_half(x1) and _is_half(x2) and x1.dtype == x2.dtype:
         return torch.cdist(x1.float(), x2.float(), p, _COMPUTE_MODES[2]).to(x1.dtype)
@@ -161,6 +164,6 @@ def cdist(
 
 def pdist_median(input: Tensor, p: float = 2) -> Tensor:
     """torch.pdist(input, p).median(), with its gradient, but the distances are never stored."""
-    if _is_real(p) and _is_ours(input) and _kernels.takes_pdist(input, p):
+    if _is_real(p) and is_ours(input) and _kernels.takes_pdist(input, p):
         return _pdist_median(input, float(p))
     return pdist(input, p).median()

@@ -10,24 +10,12 @@ import torch
 from torch import Tensor, return_types
 
 from midspan.torch import _kernels, _operators
-from midspan.torch._compat import is_transforming, needs_dispatcher
+from midspan.torch._compat import is_ours, needs_dispatcher
 from midspan.torch._kernels import MEDIAN
 
 _Out: TypeAlias = Sequence[Tensor] | None
 
-_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _HALF_TYPES = (torch.float16, torch.bfloat16)
-
-
-def _is_ours(x: Any) -> bool:
-    """False where only PyTorch's own operators have the rules that the call needs."""
-    return (
-        type(x) in _PLAIN_TYPES
-        and x.is_cpu
-        and x.layout is torch.strided
-        and not x.is_nested
-        and not is_transforming()
-    )
 
 
 def _is_direct(x: Tensor) -> bool:
@@ -44,7 +32,7 @@ def _is_real(value: object) -> bool:
 
 def _is_writable(out: Any) -> bool:
     return (
-        _is_ours(out)
+        is_ours(out)
         and _is_direct(out)
         and (not out.is_inference() or torch.is_inference_mode_enabled())
     )
@@ -85,14 +73,14 @@ def _median(
         dim, keepdim = _respell(dim, keepdim, aliases)
     stock = torch.nanmedian if skip_nan else torch.median
     if dim is None and keepdim is False and out is None:
-        if aliases or not (_is_ours(x) and _kernels.takes_median(x)):
+        if aliases or not (is_ours(x) and _kernels.takes_median(x)):
             return stock(x, **aliases)
         return _operators.median(x, skip_nan)
     if (
         not aliases
         and _is_integer(dim)
         and type(keepdim) is bool
-        and _is_ours(x)
+        and is_ours(x)
         and _kernels.takes_select(x, dim)
     ):
         pair = _select(x, MEDIAN, dim, keepdim, skip_nan, out)
@@ -107,7 +95,7 @@ def _median(
 
 def pdist(input: Tensor, p: float = 2) -> Tensor:
     """torch.pdist: the p-norm distance between every two rows. Also for float16 and bfloat16."""
-    if _is_real(p) and _is_ours(input) and _kernels.takes_pdist(input, p):
+    if _is_real(p) and is_ours(input) and _kernels.takes_pdist(input, p):
         return _operators.pdist(input, float(p))
     if isinstance(input, Tensor) and input.is_cpu and input.dtype in _HALF_TYPES:
         return torch.pdist(input.float(), p).to(input.dtype)
@@ -169,7 +157,7 @@ def kthvalue(
         and _is_integer(k)
         and _is_integer(dim)
         and type(keepdim) is bool
-        and _is_ours(input)
+        and is_ours(input)
         and _kernels.takes_kthvalue(input, k, dim)
     ):
         pair = _select(input, k, dim, keepdim, False, out)

@@ -12,13 +12,13 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import torch
-from torch import Tensor
+from torch import Tensor, get_num_threads
 from torch.compiler import config
 
+from midspan import _core
 from midspan.torch import _compat, _distance_kernels, _kernels
-from midspan.torch._compat import needs_dispatcher, stock_kernel, unregister, untraced
+from midspan.torch._compat import is_ours, stock_kernel, unregister, untraced
 from midspan.torch._distances import cdist_operator
-from midspan.torch._functions import _is_ours
 from midspan.torch._kernels import MEDIAN
 
 _Kernel: TypeAlias = Callable[..., Any]
@@ -33,7 +33,8 @@ _library: torch.library.Library | None = None
 
 @untraced
 def _pdist(stock: _Kernel, x: Tensor, p: float = 2.0) -> Tensor:
-    return _kernels.pdist(x, p) if _kernels.takes_pdist(x, p) else stock(x, p)
+    found = _core._strided_pdist(x, p, get_num_threads())
+    return stock(x, p) if found is NotImplemented else found
 
 
 @untraced
@@ -45,27 +46,24 @@ def _pdist_backward(stock: _Kernel, grad: Tensor, x: Tensor, p: float, distances
 
 @untraced
 def _cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: int | None = None) -> Any:
-    if compute_mode not in _COMPUTE_MODES or not (
-        x1.is_cpu and x2.is_cpu and _distance_kernels.takes_cdist(x1, x2, p)
-    ):
-        return _compat.stock_cdist(x1, x2, p, compute_mode)
-    if all(_is_ours(x) and not needs_dispatcher(x) for x in (x1, x2)):
-        return cdist_operator(x1, x2, p)
-    return _compat.cdist_without_products(x1, x2, p)
+    if compute_mode in _COMPUTE_MODES and _distance_kernels.takes_cdist(x1, x2, p):
+        if is_ours(x1, x2):
+            return cdist_operator(x1, x2, p, _compat.cdist_without_products)
+        if x1.is_cpu and x2.is_cpu:
+            return _compat.cdist_without_products(x1, x2, p)
+    return _compat.stock_cdist(x1, x2, p, compute_mode)
 
 
 @untraced
 def _cdist_forward(stock: _Kernel, x1: Tensor, x2: Tensor, p: float, mode: int | None) -> Tensor:
-    if mode in _COMPUTE_MODES and _distance_kernels.takes_cdist(x1, x2, p):
-        return _distance_kernels.cdist(x1, x2, p)
-    return stock(x1, x2, p, mode)
+    found = _distance_kernels.cdist(x1, x2, p) if mode in _COMPUTE_MODES else NotImplemented
+    return stock(x1, x2, p, mode) if found is NotImplemented else found
 
 
 @untraced
 def _euclidean_dist(stock: _Kernel, x1: Tensor, x2: Tensor) -> Tensor:
-    if _distance_kernels.takes_cdist(x1, x2, 2):
-        return _distance_kernels.cdist(x1, x2, 2)
-    return stock(x1, x2)
+    found = _distance_kernels.cdist(x1, x2, 2)
+    return stock(x1, x2) if found is NotImplemented else found
 
 
 @untraced
@@ -79,14 +77,14 @@ def _cdist_backward(
 
 @untraced
 def _median(skip_nan: bool, stock: _Kernel, x: Tensor) -> Tensor:
-    return _kernels.median(x, skip_nan) if _kernels.takes_median(x) else stock(x)
+    found = _core._strided_median(x, skip_nan, get_num_threads())
+    return stock(x) if found is NotImplemented else found
 
 
 @untraced
 def _median_dim(skip_nan: bool, stock: _Kernel, x: Tensor, dim: int, keepdim: bool = False) -> Any:
-    if _kernels.takes_select(x, dim):
-        return _kernels.select(x, MEDIAN, dim, keepdim, skip_nan)
-    return stock(x, dim, keepdim)
+    found = _core._strided_select(x, MEDIAN, dim, keepdim, skip_nan, get_num_threads())
+    return stock(x, dim, keepdim) if found is NotImplemented else found
 
 
 @untraced
@@ -109,9 +107,8 @@ def _median_out(
 
 @untraced
 def _kthvalue(stock: _Kernel, x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
-    if _kernels.takes_kthvalue(x, k, dim):
-        return _kernels.select(x, k, dim, keepdim, False)
-    return stock(x, k, dim, keepdim)
+    found = _core._strided_select(x, k, dim, keepdim, False, get_num_threads())
+    return stock(x, k, dim, keepdim) if found is NotImplemented else found
 
 
 @untraced

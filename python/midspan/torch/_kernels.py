@@ -2,7 +2,10 @@
 
 Whatever fails a test is left to PyTorch, so errors and empty results are PyTorch's own.
 A size may be unknown while compiling, as in x[mask]; the operators test it when they run.
+The forward kernels make these tests too, in C, and return NotImplemented for a failure.
 """
+
+from typing import Any
 
 import torch
 from torch import Tensor, empty, get_num_threads
@@ -25,10 +28,7 @@ _TYPES = _FLOAT_TYPES | {
     torch.int64: 8,
     torch.uint8: 9,
 }
-
-
-def _view(x: Tensor) -> "_core._View":
-    return x.data_ptr(), _TYPES[x.dtype], x.shape, x.stride()
+_core._use_tensor_types(_TYPES, torch.int64, getattr(Tensor, "__dlpack_c_exchange_api__", None))
 
 
 def takes_pdist(x: Tensor, p: float) -> bool:
@@ -59,6 +59,11 @@ def pair_count(x: Tensor) -> int:
     return rows * (rows - 1) // 2
 
 
+def usable(distances: Tensor | None, grad: Tensor) -> Tensor | None:
+    fits = distances is not None and (distances.shape, distances.dtype) == (grad.shape, grad.dtype)
+    return distances if fits else None
+
+
 def reduced_shape(x: Tensor, dim: int, keepdim: bool) -> list[int]:
     shape = list(x.shape)
     if shape and keepdim:
@@ -70,38 +75,25 @@ def reduced_shape(x: Tensor, dim: int, keepdim: bool) -> list[int]:
 
 @untraced
 def pdist(x: Tensor, p: float) -> Tensor:
-    out = empty(pair_count(x), dtype=x.dtype, device=_CPU)
-    _core._strided_pdist(_view(x), p, _view(out), get_num_threads())
-    return out
+    return _core._strided_pdist(x, p, get_num_threads())
 
 
 @untraced
 def pdist_backward(grad: Tensor, x: Tensor, p: float, distances: Tensor | None = None) -> Tensor:
     out = empty(*x.shape, dtype=x.dtype, device=_CPU)
-    given = None
-    if distances is not None and (distances.shape, distances.dtype) == (grad.shape, x.dtype):
-        given = _view(distances)
-    _core._strided_pdist_backward(_view(x), p, _view(grad), _view(out), given, get_num_threads())
+    known = usable(distances, grad)
+    _core._strided_pdist_backward(x, p, grad, known, out, get_num_threads())
     return out
 
 
 @untraced
 def median(x: Tensor, skip_nan: bool) -> Tensor:
-    out = empty((), dtype=x.dtype, device=_CPU)
-    _core._strided_select(_view(x), 0, skip_nan, _view(out), get_num_threads())
-    return out
+    return _core._strided_median(x, skip_nan, get_num_threads())
 
 
 @untraced
-def select(
-    x: Tensor, k: int | None, dim: int, keepdim: bool, skip_nan: bool
-) -> tuple[Tensor, Tensor]:
-    shape = reduced_shape(x, dim, keepdim)
-    values = empty(shape, dtype=x.dtype, device=_CPU)
-    indices = empty(shape, dtype=torch.int64, device=_CPU)
-    threads = get_num_threads()
-    _core._strided_select(_view(x), k or 0, skip_nan, _view(values), threads, dim, _view(indices))
-    return values, indices
+def select(x: Tensor, k: int | None, dim: int, keepdim: bool, skip_nan: bool) -> Any:
+    return _core._strided_select(x, k, dim, keepdim, skip_nan, get_num_threads())
 
 
 def select_into(
@@ -122,11 +114,8 @@ def select_into(
         return False
     for out in misshapen:
         out.resize_(shape)
-    threads = get_num_threads()
     try:
-        _core._strided_select(
-            _view(x), k or 0, skip_nan, _view(values), threads, dim, _view(indices)
-        )
+        _core._strided_select_into(x, k or 0, dim, skip_nan, values, indices, get_num_threads())
     except ValueError:  # The tensors may overlap.
         return False
     return True

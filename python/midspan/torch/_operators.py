@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, is_grad_enabled
 
 from midspan.torch import _compat, _kernels
-from midspan.torch._compat import needs_dispatcher, untraced
+from midspan.torch._compat import is_plain_backward, needs_dispatcher, untraced
 
 _library = torch.library.Library("midspan", "DEF")
 
@@ -54,14 +54,13 @@ def _define(
     def call(x: Tensor, *arguments: Any) -> Any:
         if needs_dispatcher(x):
             return operator(x, *arguments)
-        return differentiable.apply(x, *arguments) if needs_gradient(x) else kernel(x, *arguments)
+        return (differentiable.apply if needs_gradient(x) else kernel)(x, *arguments)
 
-    def call_on_two(x: Tensor, y: Tensor, *arguments: Any) -> Any:
-        if needs_dispatcher(y):
-            return operator(x, y, *arguments)
-        if needs_gradient(y) and not needs_dispatcher(x):
-            return differentiable.apply(x, y, *arguments)
-        return call(x, y, *arguments)
+    def call_on_two(x: Tensor, y: Tensor, p: float, dispatched: Any = operator) -> Any:
+        if needs_dispatcher(x, y):
+            return dispatched(x, y, p)
+        is_differentiated = (x.requires_grad or y.requires_grad) and is_grad_enabled()
+        return (differentiable.apply if is_differentiated else kernel)(x, y, p)
 
     return call_on_two if two_inputs else call
 
@@ -76,7 +75,9 @@ def _save_pdist(ctx: Any, inputs: tuple[Tensor, float], output: Tensor) -> None:
 
 
 def _pdist_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-    return _pdist_backward(grad, *ctx.saved_tensors, ctx.p), None
+    (x,) = ctx.saved_tensors
+    backward = _kernels.pdist_backward if is_plain_backward(grad, x) else _pdist_backward
+    return backward(grad, x, ctx.p), None
 
 
 def _fake_pdist_backward(grad: Tensor, x: Tensor, p: float) -> Tensor:
@@ -111,8 +112,8 @@ def _pdist_backward_gradient(ctx: Any, outer: Tensor) -> tuple[Tensor | None, ..
 
 @untraced
 def _median(x: Tensor, skip_nan: bool) -> Tensor:
-    if _kernels.takes_median(x):
-        return _kernels.median(x, skip_nan)
+    if (found := _kernels.median(x, skip_nan)) is not NotImplemented:
+        return found
     return (torch.nanmedian if skip_nan else torch.median)(x)
 
 
@@ -132,8 +133,8 @@ def _median_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
 
 @untraced
 def _select(x: Tensor, k: int | None, dim: int, keepdim: bool, skip_nan: bool) -> Any:
-    if _kernels.takes_select(x, dim) if k is None else _kernels.takes_kthvalue(x, k, dim):
-        return _kernels.select(x, k, dim, keepdim, skip_nan)
+    if (found := _kernels.select(x, k, dim, keepdim, skip_nan)) is not NotImplemented:
+        return found
     if k is None:
         return (torch.nanmedian if skip_nan else torch.median)(x, dim, keepdim)
     return torch.kthvalue(x, k, dim, keepdim)
@@ -166,7 +167,6 @@ pdist = _define(
     _pdist_gradient,
     _save_pdist,
 )
-# Always dispatched: an incoming gradient can be any kind of tensor.
 _pdist_backward = _register(
     "pdist_backward(Tensor grad, Tensor x, float p) -> Tensor",
     _kernels.pdist_backward,

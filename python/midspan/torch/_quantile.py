@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, get_num_threads
 
 from midspan import _core
-from midspan.torch._compat import untraced
-from midspan.torch._functions import _is_direct, _is_integer, _is_ours, _is_writable, _respell
-from midspan.torch._kernels import _view, reduced_shape, takes_select
+from midspan.torch._compat import is_ours, untraced
+from midspan.torch._functions import _is_direct, _is_integer, _is_writable, _respell
+from midspan.torch._kernels import reduced_shape, takes_select
 from midspan.torch._operators import _register
 
 _METHODS = ("linear", "lower", "higher", "midpoint", "nearest")
@@ -27,13 +27,11 @@ def _shape(x: Tensor, q: Tensor, dim: int | None, keepdim: bool) -> list[int]:
 def _values(
     x: Tensor, q: Tensor, dim: int | None, keepdim: bool, method: str, skip_nan: bool
 ) -> Tensor:
-    out = x.new_empty(_shape(x, q, dim, keepdim))
+    out = x.new_empty(size=_shape(x, q, dim, keepdim))
     if x.numel():
         fractions, rows = q.double().contiguous(), out if q.ndim else out[None]
         try:
-            _core._strided_quantile(
-                _view(x), _view(fractions), method, skip_nan, dim, _view(rows), get_num_threads()
-            )
+            _core._strided_quantile(x, fractions, method, skip_nan, dim, rows, get_num_threads())
         except ValueError:  # PyTorch names a bad q in its own way.
             pass
         else:
@@ -60,8 +58,8 @@ def _places(slices: Tensor, q: Tensor, method: str, skip_nan: bool) -> tuple[Ten
     """Along the first axis: where a stable sort takes each quantile from, and how many count."""
     indices, counts = _empty_places(slices, q, method, skip_nan)
     values, fractions = slices.new_empty(indices.shape), q.double().contiguous()
-    arguments = _view(slices), _view(fractions), method, skip_nan, 0, _view(values)
-    _core._strided_quantile(*arguments, get_num_threads(), _view(indices), _view(counts))
+    arguments = slices, fractions, method, skip_nan, 0, values
+    _core._strided_quantile(*arguments, get_num_threads(), indices, counts)
     return indices, counts
 
 
@@ -119,7 +117,7 @@ def _fractions(x: Tensor, q: Any) -> Tensor | None:
     """q as a tensor, if midspan takes it. PyTorch rounds a number to x's type too."""
     if isinstance(q, float | np.floating) or _is_integer(q):
         return x.new_full((), q) if 0 <= q <= 1 else None
-    return q if _is_ours(q) and q.dtype == x.dtype and q.ndim <= 1 else None
+    return q if is_ours(q) and q.dtype == x.dtype and q.ndim <= 1 else None
 
 
 def _quantile(
@@ -139,7 +137,7 @@ def _quantile(
         and (dim is None or _is_integer(dim))
         and type(keepdim) is bool
         and method in _METHODS
-        and _is_ours(x)
+        and is_ours(x)
         and x.dtype in (torch.float32, torch.float64)
         and takes_select(x, dim or 0)
         and (fractions := _fractions(x, q)) is not None
