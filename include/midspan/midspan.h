@@ -1,7 +1,7 @@
 /* midspan: pairwise distances and medians of strided tensors.
  *
  * Every function may be called from many threads at once and in a child after fork. None aborts
- * or prints. A call that is refused writes nothing. docs/c-api.md is the reference. */
+ * or prints. A call that is refused writes nothing. docs/semantics.md defines the results. */
 #ifndef MIDSPAN_MIDSPAN_H
 #define MIDSPAN_MIDSPAN_H
 
