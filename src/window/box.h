@@ -35,7 +35,8 @@ void ms_fold_box(ms_box *box, const ms_view *x, const ms_view *out, const int64_
 typedef struct ms_block_wish {
     int64_t most_keys;
     int64_t least_blocks;
-    int64_t row_keys; /* neighbours in x to take before anything else */
+    int64_t row_keys;    /* neighbours in x to take before anything else */
+    uint64_t fixed_axes; /* a bit for each that keeps to one unit */
 } ms_block_wish;
 
 /* Sets the outputs from the units, and then calls ms_measure_blocks(). */

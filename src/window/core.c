@@ -34,7 +34,7 @@ bool ms_shorten_box(ms_window_plan *plan, int64_t most_keys) {
 
 /* Reads the layers of a core a few at a time, into the block's results. */
 typedef struct reader {
-    const ms_batch *batch;
+    const ms_window_batch *batch;
     const int64_t *corner;
     midspan_range layers;
     int64_t nans;
@@ -111,7 +111,7 @@ static void collect(reader core, int64_t low, int64_t high, int64_t first, int64
     plan->kernels->fill(to + (between + lows) * size, count - between - lows, high);
 }
 
-ms_contents ms_load_with_short_core(const ms_batch *batch, const int64_t *corner) {
+ms_contents ms_load_with_short_core(const ms_window_batch *batch, const int64_t *corner) {
     const ms_window_plan *plan = batch->job->plan;
     const ms_box_axis *axis = &plan->box.axis[0];
     const int size = plan->type.size;

@@ -1,28 +1,19 @@
 #include "window/engine.h"
 
-#include "runtime/dispatch.h"
 #include "select/result.h"
 #include "window/block.h"
 #include "window/core.h"
 #include "window/gaps.h"
 
-MS_DECLARE_KERNELS(ms_window_kernels, ms_window_8);
-MS_DECLARE_KERNELS(ms_window_kernels, ms_window_16);
-MS_DECLARE_KERNELS(ms_window_kernels, ms_window_32);
-MS_DECLARE_KERNELS(ms_window_kernels, ms_window_64);
+/* Planning another regime would cost a job this short more than it could gain. */
+static const double SHORT_JOB_NANOSECONDS = 5e3;
 
 static const ms_window_method *const METHODS[MS_WINDOW_REGIME_COUNT] = {
     [MS_WINDOW_SQUARES] = &ms_window_squares,
     [MS_WINDOW_NETWORKS] = &ms_window_networks,
+    [MS_WINDOW_HISTOGRAMS] = &ms_window_histograms,
     [MS_WINDOW_RANKS] = &ms_window_ranks,
     [MS_WINDOW_CORES] = &ms_window_cores};
-
-static const ms_window_kernels *kernels_for(int size, ms_isa isa) {
-    static const ms_window_kernels *const tables[][MS_ISA_COUNT] = {
-        MS_KERNELS_BY_ISA(ms_window_8), MS_KERNELS_BY_ISA(ms_window_16),
-        MS_KERNELS_BY_ISA(ms_window_32), MS_KERNELS_BY_ISA(ms_window_64)};
-    return tables[__builtin_ctz((unsigned)size)][isa];
-}
 
 /* A rolling window of floats that must be full is a filter with NaN outside. */
 static void apply_rule(ms_window_plan *plan) {
@@ -62,8 +53,9 @@ void ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view
                         const ms_window_tuning *tuning) {
     plan->type = ms_key_type_of(x->dtype, x->swapped, tuning->isa);
     apply_rule(plan);
-    plan->kernels = kernels_for(plan->type.size, tuning->isa);
-    plan->out_kernels = kernels_for(plan->out_size, tuning->isa);
+    plan->isa = tuning->isa;
+    plan->kernels = ms_window_kernels_for(plan, plan->type.size);
+    plan->out_kernels = ms_window_kernels_for(plan, plan->out_size);
     plan->dropped = 0;
     const ms_window_limits limits = {
         ms_max(MS_FREE_WORKSPACE, x->count / MS_INPUT_PER_WORKSPACE * x->item_size),
@@ -71,6 +63,8 @@ void ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view
     ms_window_regime best = MS_WINDOW_AUTO;
     double least = INFINITY;
     for (ms_window_regime regime = MS_WINDOW_SQUARES; regime < MS_WINDOW_REGIME_COUNT; regime++) {
+        if (least < SHORT_JOB_NANOSECONDS && !tuning->regime)
+            break;
         double time = time_of(plan, regime, owner->threads, &limits);
         if (regime == tuning->regime && time < INFINITY)
             time = 0;
@@ -85,7 +79,7 @@ void ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view
     plan->shared = ms_plan_reserve(owner, plan->shared_bytes + plan->threads * plan->worker_bytes);
 }
 
-static ms_contents load_block(const ms_batch *batch, const int64_t *corner, char *keys) {
+static ms_contents load_block(const ms_window_batch *batch, const int64_t *corner, char *keys) {
     const ms_window_plan *plan = batch->job->plan;
     const ms_box_axis *axis = &plan->box.axis[plan->box.longest];
     if (plan->dropped)
@@ -111,6 +105,10 @@ static void give_nans(const ms_window_plan *plan, char *keys, char *results) {
 static void take_means(const ms_window_plan *plan, char *lower, char *upper, char *means) {
     const int size = plan->type.size;
     const int64_t span = ms_result_span(&plan->box);
+    if (plan->type.format.infinity && size >= (int)sizeof(float)) {
+        plan->kernels->store_means(means, lower, upper, span);
+        return;
+    }
     const int64_t padded = ms_round_up(span, MS_CACHE_LINE / size);
     plan->kernels->store(&(ms_matrix){lower, 1, padded, 0, size}, &plan->type.format, lower, 0);
     if (upper != lower)
@@ -119,20 +117,20 @@ static void take_means(const ms_window_plan *plan, char *lower, char *upper, cha
                      &(ms_neighbours){lower, upper, .count = span});
 }
 
-static void finish_block(const ms_batch *batch, const int64_t *corner, const ms_contents *contents,
-                         int64_t offset) {
+static void finish_block(const ms_window_batch *batch, const int64_t *corner,
+                         const ms_contents *contents, int64_t offset) {
     const ms_window_plan *plan = batch->job->plan;
     char *keys = batch->keys + offset;
     char *results = batch->results + offset;
     char *means = batch->keys + plan->means;
-    int32_t *before = (int32_t *)(batch->keys + plan->gaps);
     const bool gaps = ms_any_gaps(plan, contents);
     char *lower = results + (plan->planes == 3 && !gaps ? ms_plane_bytes(plan) : 0);
     char *upper = results + (plan->planes > 1 ? ms_plane_bytes(plan) : 0);
+    ms_gap_counts counts;
     if (gaps) {
-        ms_mark_gaps(plan, contents, keys, before);
+        counts = ms_count_gaps(plan, contents, keys, (int32_t *)(batch->keys + plan->gaps));
         if (plan->planes > 1)
-            ms_pick_middles(plan, before, results);
+            plan->kernels->pick_middles(&counts, results, plan->planes, ms_plane_bytes(plan));
     } else if (contents->has_nan) {
         give_nans(plan, keys, results);
     }
@@ -142,7 +140,7 @@ static void finish_block(const ms_batch *batch, const int64_t *corner, const ms_
     }
     take_means(plan, lower, upper, means);
     if (gaps)
-        ms_blank_sparse(plan, contents, before, means);
+        ms_blank_sparse(plan, contents, &counts, means);
     ms_store_block(batch->job, corner, means, &ms_already_keys);
 }
 
@@ -150,8 +148,8 @@ static void run_batch(void *context, int64_t task, int worker) {
     const ms_window_job *job = context;
     const ms_window_plan *plan = job->plan;
     char *own = job->workspace + plan->shared + plan->shared_bytes + worker * plan->worker_bytes;
-    const ms_batch batch = {job, own, own + plan->results, own + plan->scratch,
-                            ms_team_cancel(job->team, worker)};
+    const ms_window_batch batch = {job, own, own + plan->results, own + plan->scratch,
+                                   ms_team_cancel(job->team, worker)};
     const int64_t first = task * plan->batch;
     const int64_t count = ms_min(plan->batch, plan->box.blocks - first);
     ms_contents contents[MS_SLOT_BYTES];

@@ -9,16 +9,15 @@
 
 bool ms_any_gaps(const ms_window_plan *plan, const ms_contents *contents);
 
-/* Marks the gaps among a block's keys, and gives each place the number before it in its line. Doing
- * it twice changes nothing. */
+/* Gives each place in a block the number of gaps before it in its line. Marked gaps count too. */
+ms_gap_counts ms_count_gaps(const ms_window_plan *plan, const ms_contents *contents,
+                            const char *keys, int32_t *before);
+
 void ms_mark_gaps(const ms_window_plan *plan, const ms_contents *contents, char *keys,
                   int32_t *before);
 
-/* Leaves each window's lower middle in the first plane of results and its upper one in the next. */
-void ms_pick_middles(const ms_window_plan *plan, const int32_t *before, char *results);
-
 /* Gives NaN to the windows with too few values. The means have the output's type. */
-void ms_blank_sparse(const ms_window_plan *plan, const ms_contents *contents, const int32_t *before,
-                     char *means);
+void ms_blank_sparse(const ms_window_plan *plan, const ms_contents *contents,
+                     const ms_gap_counts *counts, char *means);
 
 #endif

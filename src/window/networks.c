@@ -6,15 +6,14 @@
 enum {
     BATCH_BYTES = 128 << 10, /* of keys */
     ROW_BYTES = 256,
-    LARGEST_PROGRAM_BYTES = 12 << 20,
     L1_BYTES = 32 << 10,
 };
 
-/* Measured on Zen 3, for a vector. */
-static const double EXCHANGE_NANOSECONDS = 0.6;
-static const double SPILLED_EXCHANGE_NANOSECONDS = 0.8; /* once the slots outgrow L1 */
-static const double TRANSPOSE_NANOSECONDS = 1;
-static const double BUILD_NANOSECONDS = 10; /* for an exchange */
+/* Measured on Zen 1, for a vector. */
+static const double WORD_NANOSECONDS = 1;
+static const double SPILLED_WORD_NANOSECONDS = 1.25; /* once the slots outgrow L1 */
+static const double TRANSPOSE_NANOSECONDS = 2;
+static const double BUILD_NANOSECONDS = 10; /* for a word */
 
 static int64_t lanes_of(const ms_window_plan *plan) {
     return MS_SLOT_BYTES / plan->type.size;
@@ -34,8 +33,8 @@ static double plan_tile(ms_window_plan *plan, const ms_window_limits *limits, in
     const bool across = inner->side == 1 && inner->length >= 2 * lanes;
     const ms_network_size network = ms_network_size_of(plan, tile_side);
     plan->network = (ms_network_plan){tile_side, .across = across};
-    plan->shared_bytes = ms_bound_program(plan);
-    if (plan->shared_bytes > LARGEST_PROGRAM_BYTES || plan->network.most_slots >= UINT16_MAX)
+    plan->shared_bytes = ms_bound_program(plan, &network);
+    if (plan->network.most_slots > MS_MOST_SLOTS)
         return INFINITY;
     plan->threads = threads;
     plan->batch = across ? 1 : lanes;
@@ -46,20 +45,20 @@ static double plan_tile(ms_window_plan *plan, const ms_window_limits *limits, in
     const int64_t keys =
         ms_max(BATCH_BYTES / MS_SLOT_BYTES, 2 * network.inputs) * (lanes / plan->batch);
     ms_cut_blocks(box, (ms_block_wish){ms_min(keys, limits->block_keys), plan->batch * threads,
-                                       (across ? ROW_BYTES : MS_CACHE_LINE) / size});
+                                       .row_keys = (across ? ROW_BYTES : MS_CACHE_LINE) / size});
 
     const double vectors = (double)lanes / plan->type.kernels->lanes;
     const double tiles =
         (double)ms_block_outputs(box) / (double)(network.outputs * (across ? lanes : 1));
-    const double exchange = network.inputs * MS_SLOT_BYTES > L1_BYTES ? SPILLED_EXCHANGE_NANOSECONDS
-                                                                      : EXCHANGE_NANOSECONDS;
-    const double moves = (double)(network.inputs + network.outputs * plan->planes) / 2;
+    const double word =
+        network.inputs * MS_SLOT_BYTES > L1_BYTES ? SPILLED_WORD_NANOSECONDS : WORD_NANOSECONDS;
+    const double moves = (double)(network.inputs + network.outputs * plan->planes);
     const double transposed = across ? 0 : (double)(box->keys * (1 + plan->planes));
-    const double task = vectors * (tiles * (network.exchanges + moves) * exchange +
+    const double task = vectors * (tiles * (network.words + moves) * word * ms_exchange_cost(plan) +
                                    transposed * TRANSPOSE_NANOSECONDS);
     const int64_t scratch =
         plan->network.most_slots * MS_SLOT_BYTES + plan->planes * interleaved_bytes(plan);
-    return ms_lay_out(plan, limits, scratch, task) + network.exchanges * BUILD_NANOSECONDS;
+    return ms_lay_out(plan, limits, scratch, task) + network.words * BUILD_NANOSECONDS;
 }
 
 static double plan_networks(ms_window_plan *plan, const ms_window_limits *limits) {
@@ -92,7 +91,7 @@ static void prepare(ms_window_job *job) {
 }
 
 /* In this order, no tile reads a place that an earlier one has written. */
-static void run_tiles(const ms_batch *batch, int a, const char *from, char *to) {
+static void run_tiles(const ms_window_batch *batch, int a, const char *from, char *to) {
     const ms_window_job *job = batch->job;
     const ms_window_plan *plan = job->plan;
     const ms_box_axis *axis = &plan->box.axis[a];
@@ -106,7 +105,7 @@ static void run_tiles(const ms_batch *batch, int a, const char *from, char *to) 
             run_tiles(batch, a + 1, from + at, to + at);
 }
 
-static void find(const ms_batch *batch) {
+static void find(const ms_window_batch *batch) {
     const ms_window_plan *plan = batch->job->plan;
     if (plan->network.across) {
         run_tiles(batch, 0, batch->keys, batch->results);

@@ -10,10 +10,11 @@
 
 typedef enum ms_window_regime {
     MS_WINDOW_AUTO,
-    MS_WINDOW_SQUARES,  /* small squares: a compiled network, with neighbours in the lanes */
-    MS_WINDOW_NETWORKS, /* a network built for the box, with a block in each lane */
-    MS_WINDOW_RANKS,    /* a block is sorted once, and a tally of ranks slides over it */
-    MS_WINDOW_CORES,    /* the same for a box too large to hold, cut down to its middle values */
+    MS_WINDOW_SQUARES,    /* small squares: a compiled network, with neighbours in the lanes */
+    MS_WINDOW_NETWORKS,   /* a network built for the box, with a block in each lane */
+    MS_WINDOW_HISTOGRAMS, /* large boxes: a histogram for each column */
+    MS_WINDOW_RANKS,      /* long windows: a block is sorted, and a set of ranks slides over it */
+    MS_WINDOW_CORES,      /* the same for a box too large to hold, cut down to its middle values */
     MS_WINDOW_REGIME_COUNT
 } ms_window_regime;
 
@@ -26,12 +27,21 @@ typedef struct ms_window_rule {
 
 typedef struct ms_network_plan {
     int64_t tile_side; /* the most outputs that one run of the network has along an axis */
-    int64_t most_exchanges;
+    int64_t most_words;
     int64_t most_slots;
     bool across; /* the lanes are neighbours along the innermost axis, not blocks */
 } ms_network_plan;
 
+typedef struct ms_histogram_plan {
+    int axes;
+    int moving[MS_MOST_MOVING_AXES]; /* the only axes that a block has several outputs along */
+    int coordinate_size;
+    int64_t bucket_keys;
+    int64_t digits, columns, findings; /* offsets in the scratch */
+} ms_histogram_plan;
+
 typedef struct ms_window_plan {
+    ms_isa isa;
     ms_key_type type;
     const ms_window_kernels *kernels;
     const ms_window_kernels *out_kernels;
@@ -47,6 +57,7 @@ typedef struct ms_window_plan {
     int64_t block_bytes; /* from one block's keys, or results, to the next's */
     int64_t dropped;     /* how much longer the box's first axis really is; see core.h */
     ms_network_plan network;
+    ms_histogram_plan histograms;
 
     /* The workspace: a part that all share, then one for each thread, with these offsets. */
     int64_t shared, shared_bytes, worker_bytes;
@@ -72,13 +83,13 @@ typedef struct ms_contents {
 } ms_contents;
 
 /* A thread's blocks. Results go by plane, then by block. */
-typedef struct ms_batch {
+typedef struct ms_window_batch {
     const ms_window_job *job;
     char *keys;
     char *results;
     char *scratch;
     ms_cancel cancel;
-} ms_batch;
+} ms_window_batch;
 
 /* The bounds on a plan. Tests lower them to reach the edges of blocks with small arrays. */
 typedef struct ms_window_limits {
@@ -92,23 +103,33 @@ typedef struct ms_window_method {
      * or infinity if the method does not apply. */
     double (*plan)(ms_window_plan *plan, const ms_window_limits *limits);
     void (*prepare)(ms_window_job *job); /* may be null */
-    void (*find)(const ms_batch *batch);
+    void (*find)(const ms_window_batch *batch);
 } ms_window_method;
 
-extern const ms_window_method ms_window_squares, ms_window_networks, ms_window_ranks,
-    ms_window_cores;
+extern const ms_window_method ms_window_squares, ms_window_networks, ms_window_histograms,
+    ms_window_ranks, ms_window_cores;
 
-enum { MS_WINDOW_BYTES_PER_THREAD = 2 << 20 };
+const ms_window_kernels *ms_window_kernels_for(const ms_window_plan *plan, int lane_size);
 
 /* Places a thread's buffers, lowers the threads to the tasks, and gives the time of a job whose
  * tasks spend this long on medians. Infinity if the workspace is too large. */
 double ms_lay_out(ms_window_plan *plan, const ms_window_limits *limits, int64_t scratch_bytes,
                   double task_nanoseconds);
 
-/* What ms_lay_out() takes for each key of a block. */
-MS_INLINE int64_t ms_bytes_per_key(const ms_window_plan *plan) {
-    return (1 + plan->planes) * plan->type.size + (plan->has_gaps ? sizeof(int32_t) : 0) +
-           (plan->rule.min_count ? plan->out_size : 0);
+/* The most keys that each thread has room for, beside a scratch that grows with them. */
+int64_t ms_most_keys(const ms_window_plan *plan, const ms_window_limits *limits,
+                     int64_t scratch_per_key, int64_t scratch);
+
+/* Plans for blocks of at most `keys`, as a method's plan() does. */
+typedef double ms_block_planner(ms_window_plan *plan, const ms_window_limits *limits, int64_t keys);
+
+/* Tries blocks from `keys` down, and fewer threads where those have room for larger blocks. */
+double ms_plan_quickest(ms_window_plan *plan, const ms_window_limits *limits, int64_t keys,
+                        int64_t scratch_per_key, ms_block_planner *planner);
+
+/* Most instruction sets have no minimum of 64-bit lanes, and take a compare and two blends. */
+MS_INLINE double ms_exchange_cost(const ms_window_plan *plan) {
+    return plan->type.size == sizeof(int64_t) ? 1.3 : 1;
 }
 
 MS_INLINE bool ms_fills_with_nan(const ms_window_plan *plan) {

@@ -18,13 +18,13 @@ int64_t ms_tile_outputs(const ms_box_axis *axis, int64_t tile_side);
 typedef struct ms_network_size {
     int64_t inputs;
     int64_t outputs;
-    double exchanges; /* an estimate */
+    double words; /* of its steps; an estimate */
 } ms_network_size;
 
 ms_network_size ms_network_size_of(const ms_window_plan *plan, int64_t tile_side);
 
-/* Sets the plan's most exchanges and slots, and gives the bytes that building takes. */
-int64_t ms_bound_program(ms_window_plan *plan);
+/* Sets the plan's most words and slots, and gives the bytes that building takes. */
+int64_t ms_bound_program(ms_window_plan *plan, const ms_network_size *size);
 
 /* Sets the job's program and tile. A place in a block is `place_bytes` from the next. */
 void ms_build_program(ms_window_job *job, int64_t place_bytes, int64_t plane_bytes);

@@ -1,62 +1,78 @@
+/* A radix sort. An entry is a key's place below up to PASSES digits of the key. One round of passes
+ * leaves few 64-bit keys of real data tied, and a second settles those. */
 #include "window/sort.h"
 
-#include "window/plan.h"
-
-/* An entry is a key's place below up to PASSES digits of the key. One round of passes leaves few
- * 64-bit keys of real data tied, and a second settles those. */
 enum {
-    PLACE_BITS = 24,
     RADIX_BITS = 11,
     RADIX = 1 << RADIX_BITS,
     PASSES = 3,
     ROUND_BITS = PASSES * RADIX_BITS,
-    FEW = 48, /* up to here, insertion beats clearing and summing the counts */
+    FEW = 48,              /* up to here, insertion beats clearing and summing the counts */
+    CACHED_KEYS = 1 << 15, /* whose entries fill L2 */
 };
-_Static_assert(MS_MOST_SORTED_KEYS <= 1 << PLACE_BITS, "a place must fit in an entry");
+
+/* Measured on Zen 1. */
+static const double KEY_NANOSECONDS = 3;
+static const double PASS_NANOSECONDS = 2.5;        /* for a key */
+static const double UNCACHED_PASS_NANOSECONDS = 4; /* for a key */
+static const double DIGIT_NANOSECONDS = 1;         /* for each value of a pass's digit */
 
 typedef uint32_t radix_counts[PASSES][RADIX];
 
-int64_t ms_sort_bytes(int64_t keys) {
-    return 2 * keys * (int64_t)sizeof(uint64_t) + (int64_t)sizeof(radix_counts);
+static int64_t buffer_bytes(int64_t keys) {
+    return keys * (int64_t)sizeof(uint64_t) + MS_KEY_SLACK;
 }
 
-MS_INLINE uint32_t place_in(uint64_t entry) {
-    return entry & ((1U << PLACE_BITS) - 1);
+int64_t ms_sort_bytes(int64_t keys) {
+    return ms_round_up(2 * buffer_bytes(keys) + (int64_t)sizeof(radix_counts), MS_CACHE_LINE);
+}
+
+static int passes_for(int size) {
+    return (int)ms_min(ms_ceil_div(8 * size, RADIX_BITS), PASSES);
+}
+
+double ms_sort_nanoseconds(const ms_window_plan *plan) {
+    const double keys = (double)plan->box.keys;
+    const double pass = keys > CACHED_KEYS ? UNCACHED_PASS_NANOSECONDS : PASS_NANOSECONDS;
+    return keys * KEY_NANOSECONDS +
+           passes_for(plan->type.size) * (keys * pass + RADIX * DIGIT_NANOSECONDS);
 }
 
 MS_INLINE uint32_t digit_in(uint64_t entry, int pass) {
-    return entry >> (PLACE_BITS + pass * RADIX_BITS) & (RADIX - 1);
+    return entry >> (MS_PLACE_BITS + pass * RADIX_BITS) & (RADIX - 1);
 }
 
-/* Gives whichever of the two buffers the result is in. */
-static uint64_t *sort_entries(uint64_t *entries, uint64_t *spare, int64_t count, int passes,
-                              radix_counts counts) {
-    if (count <= FEW) {
-        for (int64_t i = 1; i < count; i++) {
-            const uint64_t entry = entries[i];
-            int64_t at = i;
-            for (; at > 0 && entries[at - 1] > entry; at--)
-                entries[at] = entries[at - 1];
-            entries[at] = entry;
-        }
-        return entries;
+static void sort_few(uint64_t *entries, int64_t count) {
+    for (int64_t i = 1; i < count; i++) {
+        const uint64_t entry = entries[i];
+        int64_t at = i;
+        for (; at > 0 && entries[at - 1] > entry; at--)
+            entries[at] = entries[at - 1];
+        entries[at] = entry;
     }
-    memset(counts, 0, (size_t)passes * sizeof *counts);
-    for (int64_t i = 0; i < count; i++) {
-        MS_UNROLL
-        for (int pass = 0; pass < PASSES; pass++)
-            if (pass < passes)
-                counts[pass][digit_in(entries[i], pass)]++;
-    }
-    for (int pass = 0; pass < passes; pass++) {
+}
+
+MS_INLINE void tally(radix_counts counts, uint64_t entry, int passes) {
+    MS_UNROLL
+    for (int pass = 0; pass < passes; pass++)
+        counts[pass][digit_in(entry, pass)]++;
+}
+
+/* Given the tallies. Gives whichever of the two buffers the result is in. */
+static uint64_t *distribute(uint64_t *entries, uint64_t *spare, int64_t count, int passes,
+                            radix_counts counts, ms_cancel cancel) {
+    MS_UNROLL
+    for (int pass = 0; pass < PASSES; pass++) {
         uint32_t *next = counts[pass];
-        if (next[digit_in(entries[0], pass)] == count)
+        if (pass >= passes || next[digit_in(entries[0], pass)] == count ||
+            (count > CACHED_KEYS && ms_cancelled(cancel)))
             continue;
         for (uint32_t digit = 0, start = 0; digit < RADIX; digit++) {
             const uint32_t length = next[digit];
             next[digit] = start;
             start += length;
         }
+#pragma GCC unroll 2
         for (int64_t i = 0; i < count; i++)
             spare[next[digit_in(entries[i], pass)]++] = entries[i];
         uint64_t *const sorted = spare;
@@ -66,69 +82,69 @@ static uint64_t *sort_entries(uint64_t *entries, uint64_t *spare, int64_t count,
     return entries;
 }
 
-/* Sorts each run of ties by the low bits of its keys, and renumbers the entries so that they tie
- * only where keys do. */
-static void settle_ties(const char *keys, uint64_t *entries, uint64_t *spare, int64_t count,
-                        radix_counts counts) {
-    enum { LOW_BITS = 64 - ROUND_BITS };
-    uint64_t odd_run = 0;
-    for (int64_t start = 0, end; start < count; start = end) {
-        for (end = start + 1; end < count && (entries[end] ^ entries[start]) >> PLACE_BITS == 0;)
-            end++;
-        if (end - start == 1)
+/* Sorts each run of ties by the low bits of its keys. */
+static void settle_ties(const ms_window_batch *batch, uint64_t *entries, uint64_t *spare,
+                        int64_t count, radix_counts counts) {
+    for (int64_t next = 1; next < count; next++) {
+        if (MS_LIKELY((entries[next] ^ entries[next - 1]) >> MS_PLACE_BITS))
             continue;
-        odd_run ^= 1;
-        for (int64_t i = start; i < end; i++) {
-            const uint32_t place = place_in(entries[i]);
-            const uint64_t low = (uint64_t)ms_key_at(keys, place, 8) & ((1ULL << LOW_BITS) - 1);
-            entries[i] = (2 + odd_run) << 62 | low << PLACE_BITS | place;
+        uint64_t *run = entries + next - 1;
+        while (next < count && (entries[next] ^ *run) >> MS_PLACE_BITS == 0)
+            next++;
+        const int64_t length = entries + next - run;
+        uint64_t differing = 0;
+        for (int64_t i = 0; i < length; i++) {
+            const uint32_t place = ms_place_in(run[i]);
+            const uint64_t low = (uint64_t)ms_key_at(batch->keys, place, 8) << ROUND_BITS;
+            run[i] = low >> (ROUND_BITS - MS_PLACE_BITS) | place;
+            differing |= run[i] ^ run[0];
         }
-        const uint64_t *sorted = sort_entries(entries + start, spare, end - start, PASSES, counts);
-        if (sorted == spare)
-            memcpy(entries + start, spare, (size_t)(end - start) * sizeof *spare);
+        if (differing >> MS_PLACE_BITS == 0)
+            continue;
+        if (length <= FEW) {
+            sort_few(run, length);
+            continue;
+        }
+        memset(counts, 0, sizeof(radix_counts));
+        for (int64_t i = 0; i < length; i++)
+            tally(counts, run[i], PASSES);
+        if (distribute(run, spare, length, PASSES, counts, batch->cancel) == spare)
+            memcpy(run, spare, (size_t)length * sizeof *spare);
     }
 }
 
-MS_INLINE void make_entries(uint64_t *entries, const char *keys, int64_t count, int size) {
+MS_INLINE void make_entries(uint64_t *entries, const char *keys, int64_t count, int size,
+                            radix_counts counts) {
     const int shift = (int)ms_max(8 * size - ROUND_BITS, 0);
     const uint64_t sign = (uint64_t)1 << (8 * size - 1);
-    for (int64_t i = 0; i < count; i++)
-        entries[i] = (ms_load_bits(keys + i * size, size, false) ^ sign) >> shift << PLACE_BITS |
-                     (uint64_t)i;
+    memset(counts, 0, (size_t)passes_for(size) * sizeof *counts);
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t key = ms_load_bits(keys + i * size, size, false) ^ sign;
+        const uint64_t entry = key >> shift << MS_PLACE_BITS | (uint64_t)i;
+        entries[i] = entry;
+        tally(counts, entry, passes_for(size));
+    }
 }
 
-ms_digits ms_sort_keys(const char *keys, int64_t count, int size, void *scratch) {
+bool ms_sort_block(const ms_window_batch *batch, ms_sorted *sorted) {
+    const int64_t count = batch->job->plan->box.keys;
+    const int size = batch->job->plan->type.size;
     MS_ASSERT(count <= MS_MOST_SORTED_KEYS);
-    uint64_t *first = scratch;
-    uint64_t *second = first + count;
-    void *counts = second + count;
+    uint64_t *first = (uint64_t *)batch->scratch;
+    uint64_t *second = (uint64_t *)(batch->scratch + buffer_bytes(count));
+    void *counts = batch->scratch + 2 * buffer_bytes(count);
     if (size == 1)
-        make_entries(first, keys, count, 1);
+        make_entries(first, batch->keys, count, 1, counts);
     else if (size == 2)
-        make_entries(first, keys, count, 2);
+        make_entries(first, batch->keys, count, 2, counts);
     else if (size == 4)
-        make_entries(first, keys, count, 4);
+        make_entries(first, batch->keys, count, 4, counts);
     else
-        make_entries(first, keys, count, 8);
-    const int passes = (int)ms_min(ms_ceil_div(8 * size, RADIX_BITS), PASSES);
-    uint64_t *sorted = sort_entries(first, second, count, passes, counts);
-    uint64_t *spare = sorted == first ? second : first;
+        make_entries(first, batch->keys, count, 8, counts);
+    uint64_t *entries = distribute(first, second, count, passes_for(size), counts, batch->cancel);
+    uint64_t *spare = entries == first ? second : first;
     if (size == 8)
-        settle_ties(keys, sorted, spare, count, counts);
-
-    /* Through memcpy, as this memory has held entries. */
-    char *of_place = (char *)spare;
-    char *place_of = of_place + count * sizeof(uint32_t);
-    uint32_t digit = 0;
-    uint32_t sharing = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const uint32_t place = place_in(sorted[i]);
-        const uint32_t fresh =
-            ((sorted[i] ^ sorted[i - (i > 0)]) >> PLACE_BITS != 0) | (sharing == MS_KEYS_PER_DIGIT);
-        digit += fresh;
-        sharing = (sharing & (fresh - 1)) + 1;
-        memcpy(of_place + place * sizeof digit, &digit, sizeof digit);
-        memcpy(place_of + digit * sizeof place, &place, sizeof place);
-    }
-    return (ms_digits){(const uint32_t *)of_place, (const uint32_t *)place_of, digit + 1};
+        settle_ties(batch, entries, spare, count, counts);
+    *sorted = (ms_sorted){entries, (char *)spare};
+    return !ms_cancelled(batch->cancel);
 }

@@ -1,24 +1,23 @@
-/* Turns a block's keys into digits: small numbers in the keys' order. */
+/* Sorts the places of a block by their keys. */
 #ifndef MS_WINDOW_SORT_H
 #define MS_WINDOW_SORT_H
 
-#include "base/common.h"
+#include "window/plan.h"
 
-enum {
-    /* Equal keys share a digit, up to this many, so eight digits' tallies add up within 7 bits. */
-    MS_KEYS_PER_DIGIT = 15,
-    MS_MOST_SORTED_KEYS = 1 << 24,
-};
+enum { MS_SORT_BYTES_PER_KEY = 2 * sizeof(uint64_t) };
 
-typedef struct ms_digits {
-    const uint32_t *of_place;
-    const uint32_t *place_of; /* one of the places that have a digit */
-    int64_t count;
-} ms_digits;
+/* Both lie in the batch's scratch. */
+typedef struct ms_sorted {
+    const uint64_t *entries; /* for ms_place_in() */
+    char *spare;             /* as many bytes again, and slack, for the caller to use */
+} ms_sorted;
 
+/* How much of the scratch the sort takes. */
 int64_t ms_sort_bytes(int64_t keys);
 
-/* The result lies in the scratch, which is aligned. */
-ms_digits ms_sort_keys(const char *keys, int64_t count, int size, void *scratch);
+double ms_sort_nanoseconds(const ms_window_plan *plan);
+
+/* False if the call was cancelled. */
+bool ms_sort_block(const ms_window_batch *batch, ms_sorted *sorted);
 
 #endif

@@ -1,4 +1,7 @@
 /* What comes before and after the medians: borders, NaNs, and the way from keys to elements. */
+#ifndef MS_WINDOW_ELEMENTS_INC
+#define MS_WINDOW_ELEMENTS_INC
+
 #include "simd/keys.h"
 #include "window/kernels.h"
 
@@ -63,3 +66,5 @@ static void store(const ms_matrix *to, const ms_key_format *format, const void *
     else
         store_rows(*to, keys, pitch, (lane_key)format->flip, false);
 }
+
+#endif

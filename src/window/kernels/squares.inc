@@ -12,12 +12,23 @@ MS_INLINE void order(vkey *low, vkey *high) {
     *low = smaller;
 }
 
+/* Batcher's odd-even merge of sorted runs of `first` and `second` wires, which lie end to end. Its
+ * stages compare wires `distance` apart, from the power of two that holds either run down to 1.
+ * This says whether a stage compares `wire` with the one that far above it. */
+MS_INLINE bool merge_compares(int first, int second, int distance, int wire) {
+    const int from_seam = wire - first;
+    const int residue = from_seam & (distance - 1);
+    const bool opening = distance >= first && distance >= second;
+    return from_seam + distance < second && (opening || (from_seam & distance)) &&
+           residue < second && residue >= distance - first;
+}
+
 MS_INLINE void merge_runs(vkey *v, int first, int second) {
     MS_UNROLL
-    for (int stage = ms_merge_stages(first, second) - 1; stage >= 0; stage--) {
+    for (int stage = ms_doublings_to((int)ms_max(first, second)); stage >= 0; stage--) {
         MS_UNROLL
         for (int wire = 0; wire < first + second - (1 << stage); wire++)
-            if (ms_merge_compares(first, second, 1 << stage, wire))
+            if (merge_compares(first, second, 1 << stage, wire))
                 order(&v[wire], &v[wire + (1 << stage)]);
     }
 }

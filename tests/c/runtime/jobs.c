@@ -5,6 +5,7 @@
 #include "ops/pdist.h"
 #include "ops/pdist_median.h"
 #include "ops/selection.h"
+#include "ops/sliding.h"
 #include "support/random.h"
 #include "unit.h"
 
@@ -39,6 +40,12 @@ static const struct recipe {
     {CDIST, ANY, MIDSPAN_FLOAT32, {280, 70}, 2, 0},
     {NEAREST, ANY, MIDSPAN_FLOAT32, {300, 40}, 2, 0},
     {WITHIN, ANY, MIDSPAN_FLOAT32, {900, 2}, 2, 0},
+    {FILTER, MS_WINDOW_SQUARES, MIDSPAN_UINT16, {200, 400}, 5, 0},
+    {FILTER, MS_WINDOW_HISTOGRAMS, MIDSPAN_FLOAT32, {60, 100}, 31, 0},
+    {FILTER, MS_WINDOW_HISTOGRAMS, MIDSPAN_UINT8, {100, 120}, 40, 0},
+    {FILTER, MS_WINDOW_CORES, MIDSPAN_FLOAT32, {2, 2}, 200, 0},
+    {ROLLING, MS_WINDOW_NETWORKS, MIDSPAN_FLOAT32, {4, 9000}, 10, 1},
+    {ROLLING, MS_WINDOW_RANKS, MIDSPAN_FLOAT64, {6000, 2}, 3000, 0},
 };
 
 /* Their bytes serve for the other types too. */
@@ -67,6 +74,8 @@ void open_job(job *j, int number, int threads) {
     add_tensor(j, X, r->dtype, 2, r->shape);
     if (r->operation == BACKWARD) {
         add_tensor(j, GRAD, r->dtype, 1, &j->pairs);
+        add_tensor(j, OUT, r->dtype, 2, r->shape);
+    } else if (is_sliding(r->operation)) {
         add_tensor(j, OUT, r->dtype, 2, r->shape);
     } else if (r->operation > OPERATIONS) {
         const bool lists = r->operation == WITHIN;
@@ -113,6 +122,8 @@ bool is_planned_as_meant(int number, const midspan_plan *plan) {
         regime = ((const ms_fusion_plan *)plan)->fused ? FUSED : STORED;
     else if (is_selection(r->operation))
         regime = (int)((const ms_selection_plan *)plan)->select.regime;
+    else if (is_sliding(r->operation))
+        regime = (int)((const ms_sliding_plan *)plan)->window.regime;
     return regime == r->regime && plan->threads > 1;
 }
 

@@ -59,8 +59,11 @@ TEST(every_call_keeps_to_the_stated_stack_and_raises_no_flag) {
     for (int number = 0; number < JOB_COUNT; number++) {
         job j;
         open_job(&j, number, 1 + number % 2);
-        const bool selects = is_selection(j.request.operation);
-        for (size_t i = 0; i < (selects ? 1 : sizeof powers / sizeof *powers); i++) {
+        const bool measures =
+            !is_selection(j.request.operation) && !is_sliding(j.request.operation);
+        if (!measures)
+            check_call(j.request, true);
+        for (size_t i = 0; measures && i < sizeof powers / sizeof *powers; i++) {
             j.request.p = powers[i];
             check_call(j.request, !isnan(powers[i]));
         }
@@ -81,7 +84,7 @@ TEST(so_do_small_calls) {
                 j.shape[0] = shape[0];
                 j.shape[1] = j.request.k = shape[0] - (j.request.operation == NEAREST);
             }
-            if (j.request.operation == BACKWARD)
+            if (j.request.operation == BACKWARD || is_sliding(j.request.operation))
                 j.tensors[OUT].shape = shape;
             j.pairs = shape[0] * (shape[0] - 1) / 2;
             j.slices = shape[1 - *j.request.axes];

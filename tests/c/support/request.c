@@ -11,6 +11,18 @@ static midspan_status submit_within(const request *r, bool planning, midspan_pla
                     : midspan_within(x, NULL, radius, r->p, &i, &j, out, &(int64_t){0}, &options);
 }
 
+static midspan_status submit_sliding(const request *r, bool planning, midspan_plan **plan) {
+    const midspan_tensor *x = r->tensors[X], *out = r->tensors[OUT];
+    const int64_t size[] = {(int64_t)r->p, (int64_t)r->p};
+    const midspan_filter_options filter = {.execution = r->execution};
+    const midspan_rolling_options rolling = {.min_count = 1, .execution = r->execution};
+    if (r->operation == FILTER)
+        return planning ? midspan_plan_median_filter(plan, x, size, out, &filter)
+                        : midspan_median_filter(x, size, out, &filter);
+    return planning ? midspan_plan_rolling_median(plan, x, *size, *r->axes, out, &rolling)
+                    : midspan_rolling_median(x, *size, *r->axes, out, &rolling);
+}
+
 /* Makes the one call, unless `planning`. */
 static midspan_status submit(const request *r, bool planning, midspan_plan **plan) {
     const midspan_tensor *x = r->tensors[X], *out = r->tensors[OUT];
@@ -39,6 +51,9 @@ static midspan_status submit(const request *r, bool planning, midspan_plan **pla
                         : midspan_nearest(x, NULL, r->k, r->p, out, indices, &sets);
     case WITHIN:
         return submit_within(r, planning, plan);
+    case FILTER:
+    case ROLLING:
+        return submit_sliding(r, planning, plan);
     case PDIST:
         return planning ? midspan_plan_pdist(plan, x, r->p, out, &pdist)
                         : midspan_pdist(x, r->p, out, &pdist);
@@ -79,6 +94,9 @@ midspan_status request_run(const request *r, const midspan_plan *plan, void *wor
         return midspan_run_within(plan, data[X], NULL, data[INDICES],
                                   (char *)data[INDICES] + 8 * r->tensors[OUT]->shape[0], data[OUT],
                                   &(int64_t){0}, workspace, size);
+    case FILTER:
+    case ROLLING:
+        return midspan_run_sliding(plan, data[X], data[OUT], workspace, size);
     case PDIST:
         return midspan_run_pdist(plan, data[X], data[OUT], workspace, size);
     case BACKWARD:

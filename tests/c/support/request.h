@@ -7,9 +7,8 @@
 #include "support/guarded.h"
 
 /* The fuzzer draws from those before OPERATIONS. CDIST measures x against x, by correlation at p =
- * 2, and the last two measure x on its own. WITHIN's radius is 0.025, and its i and j are the rows
- * of the indices.
- */
+ * 2, and the next two measure x on its own. WITHIN's radius is 0.025, and its i and j are the rows
+ * of the indices. FILTER's box is p x p, and ROLLING's window is p along the first of the axes. */
 typedef enum operation {
     PDIST,
     BACKWARD,
@@ -19,7 +18,9 @@ typedef enum operation {
     OPERATIONS,
     CDIST,
     NEAREST,
-    WITHIN
+    WITHIN,
+    FILTER,
+    ROLLING
 } operation;
 
 typedef enum role { X, GRAD, DISTANCES, OUT, INDICES, ROLES } role;
@@ -42,6 +43,10 @@ typedef struct request {
 
 static inline bool is_selection(operation asked) {
     return asked == MEDIAN || asked == KTHVALUE;
+}
+
+static inline bool is_sliding(operation asked) {
+    return asked == FILTER || asked == ROLLING;
 }
 
 midspan_status request_call(const request *r);

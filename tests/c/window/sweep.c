@@ -74,6 +74,10 @@ static void sweep_images(midspan_dtype dtype) {
         check_image(dtype, 1 + roll(40), 1 + roll(40), 1, 10 + roll(25), 10 + roll(25));
     check_image(dtype, 2 + roll(6), 2 + roll(6), 100 + roll(60), 1 + roll(4), 1 + roll(9));
     check_image(dtype, 2 + roll(12), 2 + roll(12), 1, 40 + roll(100), 40 + roll(100));
+    /* Counts and coordinates of each width. */
+    check_image(dtype, 2 + roll(12), 2 + roll(12), 1, 256 + roll(10), 257 + roll(10));
+    check_image(dtype, 2 + roll(3), 200 + roll(100), 1, 2 + roll(3), roll(2) ? 60 : 65500);
+    check_image(dtype, 240 + roll(16), 2 + roll(3), 1, 2 + roll(15), 2 + roll(16));
     /* Several tasks and threads. */
     const int64_t side = 2 + roll(8);
     check_image(dtype, 150 + roll(50), 300 + roll(200), 1, side, side);
@@ -87,6 +91,11 @@ static void check_any_rank(midspan_dtype dtype) {
         test.size[a] = roll(3) == 0 ? 1 : roll(2) ? same : 1 + roll(6);
     }
     check(test);
+}
+
+static void check_volume(midspan_dtype dtype) {
+    check((sliding_trial){.input = {dtype, 3, {1 + roll(20), 1 + roll(20), 1 + roll(20)}},
+                          .size = {2 + roll(9), 2 + roll(9), 2 + roll(9)}});
 }
 
 static void check_lines(midspan_dtype dtype, int64_t outer, int64_t length, int64_t inner,
@@ -120,6 +129,8 @@ int main(int argc, char **argv) {
         sweep_lines(dtype);
         for (int i = 0; i < 30; i++)
             check_any_rank(dtype);
+        for (int i = 0; i < 3; i++)
+            check_volume(dtype);
     }
     for (int regime = MS_WINDOW_AUTO + 1; regime < MS_WINDOW_REGIME_COUNT; regime++) {
         printf("regime %d passed %d runs\n", regime, runs[regime]);

@@ -113,6 +113,38 @@ TEST(every_plan_keeps_to_the_stated_workspace) {
     assert_in_range(planned, 3500, 4000);
 }
 
+/* A network that outgrew its estimate would still be right, but would be built for a smaller tile.
+ */
+TEST(networks_fit_their_estimates) {
+    uint64_t seed = 1;
+    int built = 0;
+    for (int i = 0; i < 300; i++) {
+        const int rank = 1 + i % 4;
+        const int64_t shape[] = {4096, 4096, 4096, 4096};
+        int64_t size[4];
+        for (int a = 0; a < rank; a++)
+            size[a] = 1 + roll_length(&seed, 11 / rank);
+        const midspan_tensor x = {NULL, MIDSPAN_FLOAT32, rank, shape, NULL, 0};
+        const ms_window_tuning tuning = {ms_isa_default(), MS_WINDOW_NETWORKS,
+                                         .tile_side = i % 5 == 0};
+        const midspan_rolling_options options = {.min_count = i % 3 == 0};
+        ms_sliding_plan plan;
+        assert_int_equal(i % 8
+                             ? ms_plan_median_filter(&plan, &x, size, &x, NULL, tuning)
+                             : ms_plan_rolling_median(&plan, &x, size[0], 0, &x, &options, tuning),
+                         MIDSPAN_OK);
+        if (plan.window.regime != MS_WINDOW_NETWORKS)
+            continue;
+        const guarded workspace = guarded_alloc((size_t)plan.window.shared_bytes, GUARD_AFTER);
+        ms_window_job job = {&plan.window, .workspace = workspace.data};
+        ms_window_networks.prepare(&job);
+        assert_int_equal(job.tile_side, plan.window.network.tile_side);
+        guarded_free(workspace);
+        built++;
+    }
+    assert_in_range(built, 250, 300);
+}
+
 enum { VALUES = 1 << 16 };
 
 typedef struct job {
@@ -126,7 +158,8 @@ static const job JOBS[] = {
     {MS_WINDOW_SQUARES, 2, {256, 256}, {7, 7}},
     {MS_WINDOW_SQUARES, 2, {9, 9}, {7, 7}},
     {MS_WINDOW_NETWORKS, 2, {256, 256}, {9, 10}},
-    {MS_WINDOW_RANKS, 2, {128, 128}, {70, 70}},
+    {MS_WINDOW_HISTOGRAMS, 2, {128, 128}, {70, 70}},
+    {MS_WINDOW_RANKS, 1, {VALUES}, {5000}},
     {MS_WINDOW_CORES, 1, {VALUES}, {1 << 21}},
     {MS_WINDOW_AUTO,
      12,
@@ -225,6 +258,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_arguments_are_named_and_nothing_is_written),
         cmocka_unit_test(every_plan_keeps_to_the_stated_workspace),
+        cmocka_unit_test(networks_fit_their_estimates),
         cmocka_unit_test(every_regime_keeps_to_the_stated_stack_and_raises_no_flag),
         cmocka_unit_test(means_ignore_the_callers_rounding),
         cmocka_unit_test(a_long_block_can_be_cancelled),

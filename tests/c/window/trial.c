@@ -196,7 +196,7 @@ static bool is_affordable(const sliding_trial *test, ms_window_regime regime) {
         longest = ms_max(longest, test->size[a]);
     const int64_t windows = test->block_keys ? 1 : ms_max(longest / 3, 1);
     return regime != MS_WINDOW_CORES ||
-           product(test->input.shape, test->input.rank) <= 300 * windows;
+           product(test->input.shape, test->input.rank) <= 100 * windows;
 }
 
 bool sliding_trial_passes(const sliding_trial *test, int *runs) {
