@@ -187,10 +187,11 @@ typedef struct selection {
     int64_t k; /* 0 for the median */
     int axis;
     bool skip_nan;
+    midspan_status status;
 } selection;
 
 /* With no indices, everything is reduced. */
-static bool run_selection(const selection *job, const array_view *values, const array_view *indices,
+static bool run_selection(selection *job, const array_view *values, const array_view *indices,
                           PyObject *threads) {
     const midspan_tensor *x = &job->x.tensor, *where = indices ? &indices->tensor : NULL;
     midspan_select_options options = {.axes = &job->axis,
@@ -198,9 +199,12 @@ static bool run_selection(const selection *job, const array_view *values, const 
                                       .skip_nan = job->skip_nan,
                                       .ties = MIDSPAN_TIES_STABLE};
     library_call call;
-    return begin_call(&call, &options.execution, threads, element_count(&job->x)) &&
-           end_call(&call, job->k ? midspan_kthvalue(x, job->k, &values->tensor, where, &options)
-                                  : midspan_median(x, &values->tensor, where, &options));
+    job->status = MIDSPAN_OK;
+    if (!begin_call(&call, &options.execution, threads, element_count(&job->x)))
+        return false;
+    job->status = job->k ? midspan_kthvalue(x, job->k, &values->tensor, where, &options)
+                         : midspan_median(x, &values->tensor, where, &options);
+    return end_call(&call, job->status);
 }
 
 PyObject *py_strided_median(PyObject *module, PyObject *const *args, Py_ssize_t count) {
@@ -269,7 +273,13 @@ PyObject *py_strided_select_into(PyObject *module, PyObject *args) {
         return NULL;
     job.k = k;
     job.skip_nan = skip_nan;
-    return run_selection(&job, &values, &indices, threads) ? Py_NewRef(Py_None) : NULL;
+    if (run_selection(&job, &values, &indices, threads))
+        return Py_NewRef(Py_None);
+    /* That of an overlap. A signal handler's ValueError must reach the caller. */
+    if (job.status != MIDSPAN_ERROR_VALUE)
+        return NULL;
+    PyErr_Clear();
+    return Py_NewRef(Py_NotImplemented);
 }
 
 PyObject *py_strided_quantile(PyObject *module, PyObject *args) {

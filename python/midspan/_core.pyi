@@ -196,8 +196,8 @@ def rolling_median(
     threads: SupportsIndex | None = None,
 ) -> NDArray[np.floating[Any]]: ...
 
-# For midspan.torch: a dense CPU tensor, or a NumPy array. A function that gives Any makes its own
-# result, and returns NotImplemented for arguments that it leaves to PyTorch.
+# For midspan.torch: a dense CPU tensor, or a NumPy array. A function that gives Any returns
+# NotImplemented for arguments that it leaves to PyTorch.
 _Tensor: TypeAlias = object
 
 # Takes the midspan_dtype for each of PyTorch's types, and DLPack's capsule if there is one.
@@ -230,7 +230,7 @@ def _strided_select(
 ) -> Any: ...
 def _strided_select_into(
     x: _Tensor, k: int, dim: int, skip_nan: bool, values: _Tensor, indices: _Tensor, threads: int, /
-) -> None: ...
+) -> Any: ...
 
 # q is contiguous float64, and its length leads the shape of the values and the indices.
 def _strided_quantile(

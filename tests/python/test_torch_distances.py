@@ -207,6 +207,18 @@ def test_cdist_compiles(way, backend, dynamic):
             torch.testing.assert_close(with_gradients(compiled, x1, x2), expected)
 
 
+def test_install_reaches_the_compiler_after_it_has_met_pytorchs_cdist():
+    def first_row():
+        torch.compiler.reset()
+        compiled = torch.compile(lambda x: torch.cdist(x, x), backend="aot_eager_decomp_partition")
+        return compiled(30000 + torch.arange(26.0)[:, None])[0, :4].tolist()
+
+    inexact = first_row()
+    with installed():
+        assert first_row() == [0, 1, 2, 3] != inexact
+    assert first_row() == inexact
+
+
 def test_graphs_on_disk_are_kept_apart_while_installed():
     before = torch.compiler.config.cache_key_tag
     with installed():

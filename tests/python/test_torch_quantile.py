@@ -46,6 +46,14 @@ def test_derivatives_of_both_inputs(name):
             assert torch.autograd.gradgradcheck(*arguments)
 
 
+@both
+def test_a_slice_with_no_result_adds_nothing_to_the_gradient_of_q(name):
+    x = torch.tensor([[NAN, NAN, NAN], [1, 2, 5], [INF, INF, INF]])
+    q = torch.tensor([0.25, 0.75], requires_grad=True)
+    getattr(midspan.torch, name)(x, q, 1).sum().backward()
+    assert q.grad.tolist() == [2, 6]
+
+
 def test_odd_shapes_and_values():
     for x, q in (
         (torch.tensor(2.0), 0.5),

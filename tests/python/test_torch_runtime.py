@@ -267,6 +267,24 @@ def test_an_output_that_shares_its_memory_until_written_gets_its_own(way):
     assert not any(tensor.any() for tensor in shared)
 
 
+def test_a_signal_handlers_value_error_is_not_taken_for_a_bad_argument():
+    script = """
+import signal, torch, midspan.torch
+def stop(*_):
+    raise ValueError("stop")
+signal.signal(signal.SIGALRM, stop)
+x = torch.arange(2.0**20).expand(2**20, -1)
+out = torch.empty(0), torch.empty(0, dtype=torch.int64)
+for job in lambda: midspan.torch.quantile(x, 0.5, 1), lambda: midspan.torch.median(x, 1, out=out):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        job()
+    except ValueError as error:
+        print(error)
+"""
+    assert run_python("-c", script).split() == ["stop", "stop"]
+
+
 def test_pytorchs_private_names_stay_in_one_module():
     files = set(Path(midspan.torch.__file__).parent.glob("*.py"))
     private = re.compile(r"(?<!midspan\.torch)\._(?!_|strided_|use_tensor_types)\w")

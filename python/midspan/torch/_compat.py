@@ -98,5 +98,11 @@ def stock_kernel(name: str) -> Callable[..., Any]:
     return partial(torch.library.get_kernel(f"aten::{name}", "CPU").call_boxed, cpu)
 
 
+def forget_cdists_kernel() -> None:
+    """The compiler's dispatcher remembers which kernel it found, past any new registration."""
+    torch.ops.aten.cdist.default._dispatch_cache.clear()
+
+
 def unregister(library: torch.library.Library) -> None:
     library._destroy()
+    forget_cdists_kernel()

@@ -153,6 +153,7 @@ def _replace_kernels(library: torch.library.Library) -> None:
         for name, kernel in _REPLACEMENTS.items():
             library.impl(name, partial(kernel, stock_kernel(name)), "CPU")
         library.impl("cdist", _cdist, "AutogradCPU")
+    _compat.forget_cdists_kernel()
 
 
 def install() -> None:

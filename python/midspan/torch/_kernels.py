@@ -114,8 +114,5 @@ def select_into(
         return False
     for out in misshapen:
         out.resize_(shape)
-    try:
-        _core._strided_select_into(x, k or 0, dim, skip_nan, values, indices, get_num_threads())
-    except ValueError:  # The tensors may overlap.
-        return False
-    return True
+    done = _core._strided_select_into(x, k or 0, dim, skip_nan, values, indices, get_num_threads())
+    return done is not NotImplemented  # The tensors may overlap.

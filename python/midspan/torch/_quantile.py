@@ -32,8 +32,10 @@ def _values(
         fractions, rows = q.double().contiguous(), out if q.ndim else out[None]
         try:
             _core._strided_quantile(x, fractions, method, skip_nan, dim, rows, get_num_threads())
-        except ValueError:  # PyTorch names a bad q in its own way.
-            pass
+        except ValueError:
+            # PyTorch names a bad q in its own way. Any other error is a signal handler's.
+            if ((q >= 0) & (q <= 1)).all():
+                raise
         else:
             return out
     stock = torch.nanquantile if skip_nan else torch.quantile
@@ -88,7 +90,9 @@ def _gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
             positions = q.double().reshape(-1, *[1] * counts.ndim) * steps
             share = positions.frac().to(grad.dtype)
         if ctx.method == "linear" and ctx.needs_input_grad[1]:
-            slopes = grad * (slices.gather(0, higher) - slices.gather(0, lower)) * steps
+            gaps = slices.gather(0, higher) - slices.gather(0, lower)
+            # A result that is NaN, or lies between equal infinities, does not move with q.
+            slopes = grad * gaps.masked_fill(gaps.isnan(), 0) * steps
             to_q = slopes.unsqueeze(-1).flatten(1).sum(1).reshape(q.shape)
         to_x = to_x.scatter_add(0, lower, grad * (1 - share)).scatter_add(0, higher, grad * share)
     else:
