@@ -12,11 +12,14 @@ enum {
     MOST_FEW_ROWS = 160,
     FEW_ROWS_COLUMNS = 3,
     /* Below these sizes the sample and the guard eat the gain; above, they take megabytes. */
-    LEAST_GRAM_PAIRS = 160 * 159 / 2,
+    LEAST_GRAM_PAIRS = 96 * 95 / 2,
+    LEAST_FIXED_POINT_PAIRS = 192 * 191 / 2,
     LEAST_GRAM_ROWS = 12,
     LEAST_GRAM_COLUMNS = 64,
     MOST_GRAM_ROWS = 1 << 19,
     MOST_GRAM_COLUMNS = 1 << 19,
+    /* Few rows gain from it too, while their packed copy stays in the last-level cache. */
+    MOST_FEW_GRAM_COLUMNS = 1 << 13,
     /* Short rows are bound by their output, which an exchange would have to transpose. They gain
      * only if the second set would leave most of a panel empty. */
     MOST_EXCHANGED_SHORT_ROWS = 12,
@@ -39,16 +42,18 @@ static ms_distance_regime best_regime(const ms_distance_plan *plan, ms_isa isa) 
     const int64_t fewer = ms_min(plan->pairs.a.rows, plan->pairs.b.rows);
     const int64_t more = ms_max(plan->pairs.a.rows, plan->pairs.b.rows);
     const int64_t columns = plan->pairs.a.columns;
-    if (more <= MOST_FEW_ROWS &&
+    /* At p = 1 the gain needs a maximum in one instruction. */
+    const bool fixed_point = plan->metric.gram_term == MS_TERM_LARGER;
+    const bool gram = plan->metric.gram_term && !(fixed_point && isa == MS_ISA_PORTABLE) &&
+                      fewer >= LEAST_GRAM_ROWS &&
+                      ms_all_entries(&plan->pairs) >=
+                          (fixed_point ? LEAST_FIXED_POINT_PAIRS : LEAST_GRAM_PAIRS) &&
+                      (more <= MOST_GRAM_ROWS || fewer <= MS_MOST_STREAMING_ROWS) &&
+                      columns >= LEAST_GRAM_COLUMNS && columns <= MOST_GRAM_COLUMNS;
+    if (more <= MOST_FEW_ROWS && !(gram && columns <= MOST_FEW_GRAM_COLUMNS) &&
         columns > FEW_ROWS_COLUMNS * fewer * more / plan->kernels->panel_rows)
         return MS_DISTANCE_FEW_ROWS;
-    /* At p = 1 the gain needs a maximum in one instruction. */
-    if ((plan->metric.gram_term == MS_TERM_PRODUCT || isa != MS_ISA_PORTABLE) &&
-        fewer >= LEAST_GRAM_ROWS && ms_all_entries(&plan->pairs) >= LEAST_GRAM_PAIRS &&
-        (more <= MOST_GRAM_ROWS || fewer <= MS_MOST_STREAMING_ROWS) &&
-        columns >= LEAST_GRAM_COLUMNS && columns <= MOST_GRAM_COLUMNS)
-        return MS_DISTANCE_GRAM;
-    return MS_DISTANCE_PANELS;
+    return gram ? MS_DISTANCE_GRAM : MS_DISTANCE_PANELS;
 }
 
 void ms_plan_distances(ms_distance_plan *plan, int threads, ms_isa isa, ms_distance_regime regime) {

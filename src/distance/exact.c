@@ -1,5 +1,7 @@
 #include "distance/exact.h"
 
+#include <float.h>
+
 #include "base/element.h"
 #include "base/extended.h"
 
@@ -80,12 +82,38 @@ static ms_extended distance(const ms_operands *job, int64_t i, int64_t j) {
                : ms_extended_multiply(unit, ms_extended_power(sum, ms_extended_divide(one, p)));
 }
 
+static double narrowed(const ms_metric *metric, double value) {
+    char bytes[sizeof(double)];
+    ms_store_real(bytes, metric->out_dtype, value);
+    return ms_load_real(bytes, metric->out_dtype, false);
+}
+
+/* Narrower types' low powers fit in float64, which decides all but the closest calls, ten times
+ * sooner. NaN if it cannot. */
+static double plain_distance(const ms_operands *job, int64_t i, int64_t j) {
+    const ms_metric *metric = job->metric;
+    const double largest_p = 6;
+    if (metric->kind != MIDSPAN_MINKOWSKI || metric->p > largest_p ||
+        job->a->dtype == MIDSPAN_FLOAT64 || job->b->dtype == MIDSPAN_FLOAT64)
+        return NAN;
+    double sum = 0;
+    for (int64_t column = 0; goes_on(job, column); column++)
+        sum += pow(fabs(value_at(job->a, i, column) - value_at(job->b, j, column)), metric->p);
+    const double root = metric->squared ? sum : pow(sum, 1 / metric->p);
+    /* The root's own exponent is rounded, which costs up to one rounding for each of its binades.
+     */
+    const double error =
+        DBL_EPSILON * (((double)job->a->columns + 4) / fmin(metric->p, 1) + DBL_MAX_EXP);
+    const double low = narrowed(metric, root * (1 - error));
+    return error < 1 && low == narrowed(metric, root * (1 + error)) ? low : NAN;
+}
+
 double ms_exact_distance(const ms_operands *job, int64_t i, int64_t j) {
-    char narrowed[sizeof(double)];
-    ms_store_real(
-        narrowed, job->metric->out_dtype,
-        ms_extended_round(distance(job, i, j), job->metric->out_dtype != MIDSPAN_FLOAT64));
-    return ms_load_real(narrowed, job->metric->out_dtype, false);
+    const double plain = plain_distance(job, i, j);
+    return !isnan(plain) ? plain
+                         : narrowed(job->metric,
+                                    ms_extended_round(distance(job, i, j),
+                                                      job->metric->out_dtype != MIDSPAN_FLOAT64));
 }
 
 static void add_term(ms_vector sums, int64_t column, double term) {

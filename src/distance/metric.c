@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/dtype.h"
+#include "base/element.h"
 
 /* A sum of k terms is off by up to k roundings, and the root multiplies that by 1 / p. */
 enum { SHORT_CHUNK = 32 };
@@ -81,6 +82,15 @@ static void set_safe_range(ms_metric *metric, const ms_points *x) {
                        metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG));
 }
 
+/* The unit lies far enough below the output's edge for sums of squares to stay finite, and near
+ * enough for the chain's least difference to add nothing. */
+static void set_high_unit(ms_metric *metric) {
+    const int log_unit = (int)(metric->log_infinity * 5 / 8);
+    metric->high_unit =
+        ms_double_from_bits((uint64_t)(DBL_MAX_EXP - 1 + log_unit) << (DBL_MANT_DIG - 1));
+    metric->high_edge = exp2(metric->log_infinity - log_unit * (metric->squared ? 2 : 1));
+}
+
 /* `spent` roundings of the budget are taken already. */
 static void set_gram_form(ms_metric *metric, double spent) {
     enum { NORM_AND_CENTRE_ROUNDINGS = 16 };
@@ -140,6 +150,8 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
     else if (p > 0)
         set_safe_range(metric, x);
     metric->log_negligible = -(metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG) - bit_length(x->columns);
+    if (p == 2 || p == 1)
+        set_high_unit(metric);
     if (p == 2 || (p == 1 && !metric->wide))
         set_gram_form(metric, 0);
     set_slope(metric);

@@ -104,6 +104,10 @@ typedef struct ms_metric {
     ms_term largest_term;
     ms_term scaled_term;
     ms_chain chain;
+    /* At p = 1 and 2 one unit serves every total above that range, or 0. In that unit, the output
+     * starts to round to infinity at the edge. */
+    double high_unit;
+    double high_edge;
     double exponent; /* of a term by logarithms, and of any term's root */
     double root;
     double log_zero; /* log2 of where the output type starts to round to zero and to infinity */

@@ -107,7 +107,8 @@ static void panels_task(void *context, int64_t task, int worker) {
 static void run_parts(packing_run *shared, step next, int64_t parts) {
     shared->step = next;
     shared->parts = parts;
-    ms_parallel(shared->run->team, shared->panels * parts, part_task, shared);
+    if (parts > 0)
+        ms_parallel(shared->run->team, shared->panels * parts, part_task, shared);
 }
 
 bool ms_pack_sets(const ms_distance_run *run, const ms_gram *gram, midspan_range a_panels,

@@ -47,10 +47,8 @@ MS_INLINE vreal fitted_power(const ms_chain *chain, vreal size) {
 #endif
 }
 
-/* `count` is a constant wherever this is inlined, and in a loop so is `last`. */
-MS_INLINE void add_chains(const ms_chain *chain, ms_factor last, int count, const vreal *sizes,
-                          vreal *totals) {
-    const int whole = chain->whole;
+MS_INLINE void add_chains(const ms_chain *chain, int whole, ms_factor last, int count,
+                          const vreal *sizes, vreal *totals) {
     vreal powers[MOST_CHAINS];
     MS_UNROLL
     for (int n = 0; n < count; n++)
@@ -87,42 +85,60 @@ typedef struct chain_run {
     bool boosts;
 } chain_run;
 
-MS_INLINE void add_run_as(const ms_chain *chain, ms_factor last, bool in_units, int count,
-                          bool splats, chain_run run, vreal *totals) {
+/* What a loop knows as constants. */
+typedef struct run_shape {
+    int count; /* of the sums */
+    bool splats;
+    bool in_units;
+    bool boosts;
+} run_shape;
+
+MS_INLINE void add_run_as(const ms_chain *chain, int whole, ms_factor last, run_shape shape,
+                          chain_run run, vreal *totals) {
     for (; run.steps > 0; run.steps--, run.a += run.a_bytes, run.b += run.b_bytes) {
         vreal sizes[MOST_CHAINS];
         MS_UNROLL
-        for (int n = 0; n < count; n++)
-            sizes[n] =
-                (splats ? vr_splat(*(const real *)run.a) : vr_load(run.a + n * sizeof(vreal))) -
-                vr_load(run.b + n * sizeof(vreal));
-        MS_UNROLL
-        for (int n = 0; n < count; n++)
-            sizes[n] = in_units ? size_in_unit(sizes[n], &run.units[n], MS_UNLIKELY(run.boosts))
-                                : vr_abs(sizes[n]);
-        add_chains(chain, last, count, sizes, totals);
+        for (int n = 0; n < shape.count; n++) {
+            const vreal a =
+                shape.splats ? vr_splat(*(const real *)run.a) : vr_load(run.a + n * sizeof(vreal));
+            const vreal d = a - vr_load(run.b + n * sizeof(vreal));
+            sizes[n] = shape.in_units ? size_in_unit(d, &run.units[n], shape.boosts) : vr_abs(d);
+        }
+        add_chains(chain, whole, last, shape.count, sizes, totals);
     }
 }
 
-MS_INLINE void add_run_in(const ms_chain *chain, bool in_units, int count, bool splats,
-                          chain_run run, vreal *totals) {
-    if (chain->last == MS_FACTOR_SAME)
-        add_run_as(chain, MS_FACTOR_SAME, in_units, count, splats, run, totals);
-    else if (chain->last == MS_FACTOR_SIZE)
-        add_run_as(chain, MS_FACTOR_SIZE, in_units, count, splats, run, totals);
-    else if (chain->last == MS_FACTOR_ROOT || MS_REAL_BITS == 64)
-        add_run_as(chain, MS_FACTOR_ROOT, in_units, count, splats, run, totals);
+/* The shortest chains would spend half their time on branches, so they get loops of their own. */
+MS_INLINE void add_run_ending(const ms_chain *chain, ms_factor last, run_shape shape, chain_run run,
+                              vreal *totals) {
+    if (last != MS_FACTOR_SAME && chain->whole == 0)
+        add_run_as(chain, 0, last, shape, run, totals);
+    else if (last != MS_FACTOR_SIZE && chain->whole == 1)
+        add_run_as(chain, 1, last, shape, run, totals);
     else
-        add_run_as(chain, MS_FACTOR_FITTED, in_units, count, splats, run, totals);
+        add_run_as(chain, chain->whole, last, shape, run, totals);
 }
 
-/* `count` and `splats` are constants wherever this is inlined. */
+MS_INLINE void add_run_in(const ms_chain *chain, run_shape shape, chain_run run, vreal *totals) {
+    if (chain->last == MS_FACTOR_SAME)
+        add_run_ending(chain, MS_FACTOR_SAME, shape, run, totals);
+    else if (chain->last == MS_FACTOR_SIZE)
+        add_run_ending(chain, MS_FACTOR_SIZE, shape, run, totals);
+    else if (chain->last == MS_FACTOR_ROOT || MS_REAL_BITS == 64)
+        add_run_ending(chain, MS_FACTOR_ROOT, shape, run, totals);
+    else
+        add_run_ending(chain, MS_FACTOR_FITTED, shape, run, totals);
+}
+
 MS_INLINE void add_run(const ms_chain *chain, int count, bool splats, chain_run run,
                        vreal *totals) {
-    if (run.units)
-        add_run_in(chain, true, count, splats, run, totals);
+    if (run.boosts)
+        add_run_as(chain, chain->whole, chain->last, (run_shape){count, splats, true, true}, run,
+                   totals);
+    else if (run.units)
+        add_run_in(chain, (run_shape){count, splats, true, false}, run, totals);
     else
-        add_run_in(chain, false, count, splats, run, totals);
+        add_run_in(chain, (run_shape){count, splats, false, false}, run, totals);
 }
 
 /* Sets the units of a run's sums: near their largest differences, or with none of those, 1. */
@@ -140,6 +156,6 @@ MS_INLINE vreal over_largest_term(const ms_chain *chain, vreal largest, vreal to
     const chain_unit unit = unit_for(chain, largest);
     const vreal size = size_in_unit(largest, &unit, true);
     vreal term = {0};
-    add_chains(chain, chain->last, 1, &size, &term);
+    add_chains(chain, chain->whole, chain->last, 1, &size, &term);
     return vr_max(total / term, vr_splat(1));
 }

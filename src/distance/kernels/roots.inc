@@ -77,12 +77,28 @@ MS_INLINE vreal scale_up(vreal x, vlog log) {
     return x * (vr_exp2_rest(log.rest) * (borrowed + 1));
 }
 
-/* Whether a distance lies too near a power of two to tell on which side. The margin is in log2,
- * and above the error of any total. */
+/* As a share of a distance, or in its log2, this is above the error of any total. */
+static const real EDGE_MARGIN = MS_REAL_BITS == 32 ? 0x1p-15F : 0x1p-36F;
+
+/* Whether a distance lies too near 2^edge to tell on which side. */
 MS_INLINE vmask is_near(vlog log, double edge) {
-    const real margin = MS_REAL_BITS == 32 ? 0x1p-15F : 0x1p-36F;
     const double whole = (edge + 0x1.8p52) - 0x1.8p52;
-    return vr_abs((log.whole - (real)whole) + (log.rest - (real)(edge - whole))) < margin;
+    return vr_abs((log.whole - (real)whole) + (log.rest - (real)(edge - whole))) < EDGE_MARGIN;
+}
+
+/* Only infinity has to be proved. One cell at the type's lowest value gives its largest. */
+MS_INLINE vmask may_be_infinite(const ms_metric *metric, vreal distance) {
+    return distance > (metric->out_dtype == REAL_DTYPE ? REAL_MAX : 0);
+}
+
+/* The distance from a total in the metric's high unit. `undecided` is as below. */
+MS_INLINE vreal high_root(const ms_metric *metric, vreal total, vmask *undecided) {
+    const real unit = (real)metric->high_unit;
+    const real edge = (real)metric->high_edge;
+    const vreal root = metric->term == MS_TERM_POWER_2 && !metric->squared ? vr_sqrt(total) : total;
+    const vreal distance = root * unit * (metric->squared ? unit : 1);
+    *undecided = (vr_abs(root - edge) < edge * EDGE_MARGIN) & may_be_infinite(metric, distance);
+    return distance;
 }
 
 /* The distance from a scaled total; at p = inf the total is ignored. `undecided` marks the lanes
@@ -99,11 +115,8 @@ MS_INLINE vreal scaled_root(const ms_metric *metric, vreal largest, vreal total,
     }
     if (metric->squared)
         log = (vlog){log.whole + log.whole, log.rest + log.rest};
-    *undecided = is_near(log, metric->log_infinity);
-    /* Only infinity has to be proved. One cell at the type's lowest value gives its largest. */
-    if (metric->out_dtype == REAL_DTYPE)
-        *undecided &= distance > REAL_MAX;
-    *undecided |= is_near(log, metric->log_zero);
+    *undecided = (is_near(log, metric->log_infinity) & may_be_infinite(metric, distance)) |
+                 is_near(log, metric->log_zero);
     if (metric->beyond_float64)
         *undecided |= (log.whole + log.rest < (real)(metric->log_infinity + 1)) & (total != 1);
     const vmask scaled = needs_scaling(largest);

@@ -110,15 +110,15 @@ MS_INLINE uint64_t panel_lanes(const vmask masks[PANEL_VECTORS]) {
     return lanes;
 }
 
+/* A row of results always has room for the whole panel. */
 MS_INLINE void copy_lanes(char *to, const vreal from[PANEL_VECTORS], uint64_t lanes) {
-    if (lanes == ((uint64_t)1 << PANEL) - 1) {
-        memcpy(to, from, PANEL * sizeof(real));
-        return;
-    }
-    for (; lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctzll(lanes);
-        memcpy(to + lane * sizeof(real), (const real *)from + lane, sizeof(real));
-    }
+    vbits bits;
+    MS_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        bits[lane] = (real_bits)1 << lane;
+    MS_UNROLL
+    for (int v = 0; v < PANEL_VECTORS; v++, to += sizeof(vreal), lanes >>= LANES)
+        vr_store(to, vr_select((bits & (real_bits)lanes) != 0, from[v], vr_load(to)));
 }
 
 /* Those of the j panel's rows that a row of the i panel wants. */
@@ -238,11 +238,36 @@ static uint64_t direct_distances(const ms_square *square, int64_t row, uint64_t 
     return lanes & panel_lanes(unsafe);
 }
 
+/* Sets those of the lanes whose plain result was too high, and returns the rest. It saves a third
+ * of the general way, which shows beside the fastest tiles. */
+static uint64_t high_distances(const ms_square *square, int64_t row, uint64_t lanes) {
+    const ms_metric *metric = square->job->metric;
+    char *results = results_of_row(square, row);
+    vreal units[PANEL_VECTORS];
+    vreal totals[PANEL_VECTORS];
+    vmask masks[PANEL_VECTORS];
+    for (int v = 0; v < PANEL_VECTORS; v++) {
+        masks[v] = vr_load(results + v * sizeof(vreal)) > 1;
+        units[v] = vr_splat((real)metric->high_unit);
+    }
+    const uint64_t high = lanes & panel_lanes(masks);
+    if (!high || strip_is_cancelled(square->job))
+        return lanes;
+    const strip s = strip_of(&square->i, row, &square->j, metric->columns, metric->chunk);
+    strip_chains(&metric->chain, &s, units, totals);
+    for (int v = 0; v < PANEL_VECTORS; v++)
+        totals[v] = high_root(metric, totals[v], &masks[v]);
+    copy_lanes(results, totals, high);
+    return lanes & (~high | panel_lanes(masks));
+}
+
 /* Finds the lanes that no tile did: first plainly, unless a tile has tried that, then scaled. */
 static MS_NOINLINE void strip_distances(const ms_square *square, int64_t row, uint64_t lanes) {
     const ms_metric *metric = square->job->metric;
     if (square->gram || metric->term == MS_TERM_CHAIN)
         lanes = direct_distances(square, row, lanes);
+    if (lanes && metric->high_unit > 0)
+        lanes = high_distances(square, row, lanes);
     if (lanes)
         (metric->largest_term ? scaled_distances : settle_lanes)(square, row, lanes);
 }
