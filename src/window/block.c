@@ -39,6 +39,22 @@ static ms_matrix joined(ms_matrix part, int64_t pitch) {
     return part;
 }
 
+/* A row shorter than a vector is read back just after it is stored, which stalls for about as long
+ * as loading this many keys takes. So a few columns go one by one. */
+static bool load_part(const ms_key_type *type, ms_matrix part, char *keys, int64_t pitch) {
+    enum { FEW_COLUMNS = 8 };
+    const int64_t columns = part.columns;
+    if (part.rows == 1 || columns > FEW_COLUMNS || columns >= type->kernels->lanes)
+        return type->kernels->load(&part, &type->format, keys, ms_max(pitch, columns));
+    bool has_nan = false;
+    for (int64_t column = 0; column < columns; column++) {
+        const ms_matrix one = {part.data + column * part.column_step, part.rows, 1, part.row_step,
+                               0};
+        has_nan |= type->kernels->load(&one, &type->format, keys + column * type->size, pitch);
+    }
+    return has_nan;
+}
+
 /* Loads the innermost axis for some rows. */
 static bool load_rows(const ms_window_plan *plan, const char *x, segment rows, int64_t corner,
                       char *keys) {
@@ -58,8 +74,7 @@ static bool load_rows(const ms_window_plan *plan, const char *x, segment rows, i
             const ms_matrix part = joined((ms_matrix){x + rows.offset + columns.offset, rows.count,
                                                       columns.count, rows.step, columns.step},
                                           pitch);
-            has_nan |= plan->type.kernels->load(&part, &plan->type.format, keys + done * size,
-                                                ms_max(pitch, part.columns));
+            has_nan |= load_part(&plan->type, part, keys + done * size, pitch);
         }
         done += columns.count;
     }
