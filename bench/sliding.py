@@ -32,6 +32,7 @@ class Case:
     stated: float | None = None
     step: int = 1  # between the elements of each axis
     gaps: float = 0  # the share of NaNs, with min_count=1
+    ties: bool = False  # only 0 and 1
 
     @property
     def rolling(self) -> bool:
@@ -45,13 +46,16 @@ class Case:
             self.dtype,
             "x".join(map(str, self.size)),
         ]
-        return "-".join(parts + ["strided"] * (self.step > 1) + ["gaps"] * (self.gaps > 0))
+        kinds = {"strided": self.step > 1, "gaps": self.gaps, "ties": self.ties}
+        return "-".join(parts + [kind for kind, applies in kinds.items() if applies])
 
     def make(self) -> Array:
         rng = np.random.default_rng(0)
         shape = [length * self.step for length in self.shape]
         x: Array
-        if self.dtype.startswith("float"):
+        if self.ties:
+            x = rng.integers(0, 2, shape).astype(self.dtype)
+        elif self.dtype.startswith("float"):
             x = rng.standard_normal(shape, np.dtype(self.dtype))
         else:
             x = rng.integers(0, np.iinfo(self.dtype).max, shape, self.dtype, endpoint=True)
@@ -76,21 +80,29 @@ CASES = [
 _ANCHOR, _ANCHOR_SECONDS = _square("float32", 5), 0.017
 
 _SIDES = [*range(2, 13), 15, 16, 21, 25, 31, 32, 45, 63, 101, 201]
-_SQUARE = Case("float32", (1024, 1024), ())
-_LINE = Case("float64", (4 * 10**6,), ())
-_WINDOWS = [2, 3, 4, 5, 8, 11, 16, 31, 64, 101, 256, 511, 1001, 4096, 10001, 10**5, 10**6]
-LINES: dict[str, list[Case]] = {
-    **{
-        dtype: [replace(_SQUARE, dtype=dtype, size=(s, s)) for s in _SIDES]
-        for dtype in ("uint8", "uint16", "float32")
-    },
-    "float32, strided": [replace(_SQUARE, size=(s, s), step=2) for s in _SIDES],
-    "uint8, colour": [Case("uint8", (600, 600, 3), (s, s, 1)) for s in _SIDES],
-    "uint16, volume": [Case("uint16", (100,) * 3, (s,) * 3) for s in _SIDES if s <= 21],
-    "float64": [replace(_LINE, size=(w,)) for w in _WINDOWS],
-    "float64, 1% NaN": [replace(_LINE, size=(w,), gaps=0.01) for w in _WINDOWS],
-    "float32, strided ": [replace(_LINE, dtype="float32", size=(w,), step=2) for w in _WINDOWS],
-}
+_WINDOWS = [2, 3, 4, 5, 8, 11, 16, 31, 64, 101, 256, 511, 1001, 2001, 4096, 10001, 10**5, 10**6]
+
+
+def _filters(dtype: str, **kind: Any) -> list[Case]:
+    return [Case(dtype, (1024, 1024), (side, side), **kind) for side in _SIDES]
+
+
+def _rolls(dtype: str, **kind: Any) -> list[Case]:
+    return [Case(dtype, (2 * 10**6,), (window,), **kind) for window in _WINDOWS]
+
+
+LINES = [
+    *((dtype, _filters(dtype)) for dtype in ("uint8", "uint16", "float32")),
+    ("float32, strided", _filters("float32", step=2)),
+    ("float32, 1% NaN", _filters("float32", gaps=0.01)),
+    ("float32, two values", _filters("float32", ties=True)),
+    ("uint8, colour", [Case("uint8", (600, 600, 3), (s, s, 1)) for s in _SIDES]),
+    ("uint16, volume", [Case("uint16", (100,) * 3, (s,) * 3) for s in _SIDES if s <= 21]),
+    *((dtype, _rolls(dtype)) for dtype in ("int16", "float64")),
+    ("float32, strided", _rolls("float32", step=2)),
+    ("float64, 1% NaN", _rolls("float64", gaps=0.01)),
+    ("float64, two values", _rolls("float64", ties=True)),
+]
 
 
 def _ours(case: Case, x: Array, threads: int | None = None) -> Callable[[], Array]:
@@ -110,8 +122,9 @@ def _ours(case: Case, x: Array, threads: int | None = None) -> Callable[[], Arra
             place = tuple(rng.integers(x.shape))
             reach = zip(place, case.size, x.shape, strict=True)
             box = x[np.ix_(*(np.clip(np.arange(s) + i - s // 2, 0, n - 1) for i, s, n in reach))]
-            found, wanted = result[place], np.sort(box, axis=None)[box.size // 2]
-        if found != wanted:
+            ordered = np.sort(box, axis=None)
+            found, wanted = result[place], ordered[-1 if np.isnan(ordered[-1]) else box.size // 2]
+        if not np.array_equal(found, wanted, equal_nan=True):
             raise SystemExit(f"midspan's result for {case.name} is wrong")
     return call
 
@@ -190,12 +203,12 @@ def cases(wanted: Callable[[str], bool], referee: Referee) -> list[Table]:
 def windows(wanted: Callable[[str], bool], referee: Referee) -> list[Table]:
     """Sliding medians' time against the window's size, with a plot."""
     table = Table("windows", [CASE, TIME, Column("each", "ns each", 0, "{:.2f}".format)])
-    for line, points in LINES.items():
+    for line, points in LINES:
         x = None
         for case in (case for case in points if wanted(case.name)):
             x = case.make() if x is None else x
             seconds = best_time(_ours(case, x), referee.method.seconds)
-            place = {"line": line.strip(), "rolling": case.rolling, "position": case.size[0]}
+            place = {"line": line, "rolling": case.rolling, "position": case.size[0]}
             table.add(
                 place | {"case": case.name, "seconds": seconds, "each": 1e9 * seconds / x.size}
             )

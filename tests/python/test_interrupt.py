@@ -62,6 +62,7 @@ JOBS = {
     "filter": "midspan.median_filter(constant(1 << 16, 1 << 16), 25, threads=threads)",
     "large box": "midspan.median_filter(constant(1 << 14, 1 << 14), 301, threads=threads)",
     "vast box": "midspan.median_filter(constant(999, 999), 40000, threads=threads)",
+    "rolling": "midspan.rolling_median(constant(1 << 9, 1 << 20), 50_000, threads=threads)",
 }
 
 
