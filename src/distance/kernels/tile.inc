@@ -10,11 +10,14 @@ enum {
     PRODUCT_TILE_ROWS = MS_VECTOR_BYTES == 64   ? 8
                         : MS_VECTOR_BYTES == 32 ? 4
                                                 : TILE_ROWS,
+    NARROW_TILE_ROWS = PANEL % 8 == 0 ? 8 : 6, /* against one vector; no tile is taller */
 };
 
-_Static_assert(PANEL % TILE_ROWS == 0 && PANEL % PRODUCT_TILE_ROWS == 0, "tiles fill a panel");
+_Static_assert(PANEL % TILE_ROWS == 0 && PANEL % PRODUCT_TILE_ROWS == 0 &&
+                   PANEL % NARROW_TILE_ROWS == 0,
+               "tiles fill a panel");
 
-typedef vreal tile_totals[PRODUCT_TILE_ROWS][PANEL_VECTORS];
+typedef vreal tile_totals[NARROW_TILE_ROWS][PANEL_VECTORS];
 
 /* A tile's place in the two panels, and its size, which is constant wherever it is inlined. */
 typedef struct tile_place {
@@ -87,7 +90,7 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
     }
     const bool squared = metric->squared;
     const real divisor = (real)metric->divisor;
-    char *rows[PRODUCT_TILE_ROWS]; /* all found first, as a store could have changed `square` */
+    char *rows[NARROW_TILE_ROWS]; /* all found first, as a store could have changed `square` */
     MS_UNROLL
     for (int r = 0; r < t.height; r++)
         rows[r] = results_of_row(square, t.row + r);
@@ -172,23 +175,24 @@ MS_INLINE void add_tile(ms_term term, const ms_square *square, tile_place t, loo
     }
 }
 
-/* In a small input, half of all vectors may hold no wanted pair. From 8 x 4 to 200 x 128, skipping
- * them gains up to 20% with 64-byte vectors and nothing steady with AVX2. Only the usual norm is
- * worth the code. */
 MS_INLINE void add_tiles(ms_term term, const ms_square *square) {
     const int height = term == MS_TERM_PRODUCT ? PRODUCT_TILE_ROWS : TILE_ROWS;
-    const bool skips = term == MS_TERM_POWER_2 && MS_VECTOR_BYTES == 64 && square->ragged;
+    for (int64_t row = square->begin / height * height; row < square->end; row += height)
+        add_tile(term, square, (tile_place){row, 0, height, PANEL_VECTORS}, (lookahead){0});
+}
+
+/* In a small input, half of all vectors hold no wanted pair, and these tiles skip them. Only the
+ * usual norm is worth the code. */
+static void add_narrow_tiles(const ms_square *square) {
+    const int height = NARROW_TILE_ROWS;
     for (int64_t row = square->begin / height * height; row < square->end; row += height) {
         uint64_t wanted = 0;
-        for (int r = 0; skips && r < height; r++)
+        for (int r = 0; r < height; r++)
             wanted |= wanted_lanes(square, row + r);
-        const int64_t first = wanted ? __builtin_ctzll(wanted) / LANES : 0;
-        const int64_t end = wanted ? (63 - __builtin_clzll(wanted)) / LANES + 1 : 0;
-        if (!skips || end - first == PANEL_VECTORS)
-            add_tile(term, square, (tile_place){row, 0, height, PANEL_VECTORS}, (lookahead){0});
-        else
-            for (int64_t vector = first; vector < end; vector++)
-                add_tile(term, square, (tile_place){row, vector, height, 1}, (lookahead){0});
+        for (int64_t vector = 0; wanted; vector++, wanted >>= LANES)
+            if (wanted & (((uint64_t)1 << LANES) - 1))
+                add_tile(MS_TERM_POWER_2, square, (tile_place){row, vector, height, 1},
+                         (lookahead){0});
     }
 }
 
@@ -218,6 +222,10 @@ static void add_square(const ms_square *square) {
     }
     if (square->ahead_bytes && square->term == MS_TERM_POWER_2) {
         add_fetching_tiles(MS_TERM_POWER_2, square);
+        return;
+    }
+    if (square->ragged && square->term == MS_TERM_POWER_2) {
+        add_narrow_tiles(square);
         return;
     }
     switch (square->term) {
