@@ -44,10 +44,10 @@ void ms_set_chain(ms_chain *chain, double p, bool wide) {
     const int whole = (int)p;
     const double fraction = p - whole;
     chain->last = fraction == 0.5 ? MS_FACTOR_ROOT
-                  : fraction > 0  ? MS_FACTOR_FITTED
+                  : fraction != 0 ? MS_FACTOR_FITTED
                   : whole % 2     ? MS_FACTOR_SIZE
                                   : MS_FACTOR_SAME;
-    chain->whole = fraction > 0 ? whole : whole % 2 ? whole - 1 : whole / 2;
+    chain->whole = fraction != 0 ? whole : whole % 2 ? whole - 1 : whole / 2;
     chain->least =
         ldexp(1, (int)(((wide ? DBL_MIN_EXP : FLT_MIN_EXP) + SPARE_BINADES) / (p > 1 ? p : 1)));
     chain->clamps = p > LARGEST_UNCLAMPED_P;

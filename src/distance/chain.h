@@ -28,7 +28,7 @@ typedef struct ms_chain {
     float tables[MS_FIT_TABLES][8];
 } ms_chain;
 
-/* For 0 < p <= MS_LONGEST_CHAIN. In float64, 2 p must be whole. */
+/* For -1/2 < p <= MS_LONGEST_CHAIN but 0. In float64, 2 p must be whole. */
 void ms_set_chain(ms_chain *chain, double p, bool wide);
 
 #endif

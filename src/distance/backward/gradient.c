@@ -60,6 +60,7 @@ static ms_gradient_block block_of(const gradient_run *run, const track *t, int64
     const int64_t first = (pairs->upper ? t->slab.start : 0) + span * run->plan->span;
     return (ms_gradient_block){{&pairs->a, pairs->upper ? &pairs->a : &pairs->b, &run->plan->metric,
                                 ms_team_cancel(run->team, worker)},
+                               &run->plan->powers,
                                &run->grad,
                                run->plan->metric.slope == MS_SLOPE_SIGN ? NULL : &run->distances,
                                t->slab,

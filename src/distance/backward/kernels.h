@@ -26,9 +26,23 @@ typedef struct ms_sums {
     bool started; /* else they are overwritten */
 } ms_sums;
 
+/* How a column's |difference| / distance is raised to a power. */
+typedef struct ms_ratio_power {
+    double exponent;
+    bool chained;    /* else it is by logarithms */
+    bool drops_tiny; /* the power of a ratio that is not a normal number counts as 0 */
+    ms_chain chain;
+} ms_ratio_power;
+
+typedef struct ms_slope_powers {
+    ms_ratio_power root; /* of a slope: the whole can overflow where its weighted term does not */
+    ms_ratio_power term; /* of the distance */
+} ms_slope_powers;
+
 /* Rows of `a` against partners in `b`. If those are one set, only later partners count. */
 typedef struct ms_gradient_block {
     ms_operands job;
+    const ms_slope_powers *powers;
     const ms_pair_values *grad;
     const ms_pair_values *distances; /* null at p = 1 */
     midspan_range rows;

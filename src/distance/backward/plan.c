@@ -74,6 +74,15 @@ static int64_t tracks_of(const ms_gradient_plan *plan, bool forced) {
                         ms_min(slabs, MS_MOST_TRACKS));
 }
 
+static void set_ratio_power(ms_ratio_power *power, double exponent, bool drops_tiny, bool wide) {
+    power->exponent = exponent;
+    power->drops_tiny = drops_tiny;
+    power->chained = exponent <= MS_LONGEST_CHAIN &&
+                     (!wide || (exponent > 0 && 2 * exponent == (int)(2 * exponent)));
+    if (power->chained)
+        ms_set_chain(&power->chain, exponent, wide);
+}
+
 void ms_plan_gradient(ms_gradient_plan *plan, ms_isa isa, int64_t band_entries) {
     const ms_gradient_job job = ms_oriented(&plan->job);
     const ms_metric *metric = &plan->metric;
@@ -97,6 +106,11 @@ void ms_plan_gradient(ms_gradient_plan *plan, ms_isa isa, int64_t band_entries) 
     forward->metric.log_infinity = INFINITY;
     const ms_distance_kernels *kernels = forward->kernels = ms_distance_kernels_for(isa, wide);
     plan->kernels = KERNELS[wide][isa];
+    if (metric->slope == MS_SLOPE_POWER) {
+        const double half = metric->slope_exponent / 2;
+        set_ratio_power(&plan->powers.root, half, half >= 1, wide);
+        set_ratio_power(&plan->powers.term, metric->exponent, true, wide);
+    }
     plan->band_entries =
         ms_clamp(band_entries ? band_entries
                               : ms_max(BAND_ENTRIES, ms_saturating_mul(MS_GRADIENT_ROWS, partners)),

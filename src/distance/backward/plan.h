@@ -23,6 +23,7 @@ enum { MS_MOST_TRACKS = 6 };
 typedef struct ms_gradient_plan {
     ms_gradient_job job; /* the addresses come with each run */
     ms_metric metric;
+    ms_slope_powers powers; /* for a general p */
     ms_distance_plan forward;
     const ms_gradient_kernels *kernels;
     int threads;

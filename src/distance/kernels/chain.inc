@@ -4,7 +4,7 @@
 #include "distance/kernels/terms.inc"
 #include "simd/power.h"
 
-enum { MOST_CHAINS = 4 }; /* the vectors that go through a chain side by side */
+enum { MOST_CHAINS = 12 }; /* the vectors that go through a chain side by side */
 
 /* A difference d becomes max(|d| * boost, least) * inverse. No power of that is subnormal, which
  * would be slow, and what the maximum adds is nothing beside the largest term. */

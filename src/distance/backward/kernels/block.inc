@@ -1,7 +1,7 @@
 /* The gradient of a block of rows and columns. Lanes run along the columns. */
 #pragma once
 
-#include "distance/backward/kernels/weights.inc"
+#include "distance/backward/kernels/ratios.inc"
 
 typedef enum slope_kind {
     SLOPE_LINEAR,         /* p = 2 */
@@ -32,23 +32,15 @@ MS_INLINE vreal with_sign(vreal size, vreal step) {
     return (vreal)((vbits)size | ((vbits)step ^ (vbits)vr_abs(step)));
 }
 
-/* (|step| / distance)^exponent, or 0 for a step of 0. */
-MS_INLINE vreal ratio_power(const pair_tile *tile, int64_t pair, real exponent, vreal step) {
-    const vlog log = vr_log2(vr_abs(step));
-    const vreal y =
-        ((log.whole - tile->log_wholes[pair]) + (log.rest - tile->log_rests[pair])) * exponent;
-    const vmask counts = (step != 0) & (y > 2 - REAL_BIAS);
-    return vr_keep(counts, vr_exp2(vr_min(y, vr_splat(REAL_BIAS))));
-}
-
 /* The product of these. */
 typedef struct term {
     vreal weight;
     vreal slope;
 } term;
 
-MS_INLINE term term_of(slope_kind kind, const pair_tile *tile, int64_t pair, real half_exponent,
-                       vreal step) {
+/* `root` is that of the slope, for a general p. */
+MS_INLINE term term_of(slope_kind kind, const pair_tile *tile, int64_t pair, vreal step,
+                       vreal root) {
     const vreal weight = vr_splat(tile->weights[pair]);
     switch (kind) {
     case SLOPE_SIGN:
@@ -58,11 +50,8 @@ MS_INLINE term term_of(slope_kind kind, const pair_tile *tile, int64_t pair, rea
     case SLOPE_TIE:
         return (term){weight,
                       vr_keep(vr_abs(step) == tile->distances[pair], with_sign(vr_splat(1), step))};
-    case SLOPE_POWER: {
-        /* The whole power can overflow where its product with a small weight does not. */
-        const vreal half = ratio_power(tile, pair, half_exponent, step);
-        return (term){weight * half, with_sign(half, step)};
-    }
+    case SLOPE_POWER:
+        return (term){weight * root, with_sign(root, step)};
     case SLOPE_UNBOUNDED:
         return (term){vr_keep(step != 0, weight), step};
     case SLOPE_UNBOUNDED_TIE: {
@@ -77,7 +66,8 @@ MS_INLINE term term_of(slope_kind kind, const pair_tile *tile, int64_t pair, rea
 /* TILE_SUMS vectors: `vectors` of them from `column` on, in the tile's rows from `row` on. `at` is
  * the place of the first in the scratch. */
 MS_INLINE void add_register_tile(slope_kind kind, fed_sums fed, int vectors, block_scratch *scratch,
-                                 int64_t row, int64_t at, int64_t column, real half_exponent) {
+                                 int64_t row, int64_t at, int64_t column,
+                                 const ms_ratio_power *power) {
     const pair_tile *tile = &scratch->tile;
     vreal own[TILE_SUMS];
     vreal sums[TILE_SUMS];
@@ -91,6 +81,14 @@ MS_INLINE void add_register_tile(slope_kind kind, fed_sums fed, int vectors, blo
     for (int64_t n = first, partners = length_of(tile->partners); n < partners; n++) {
         const real *partner = scratch->partners + n * PITCH + column;
         real *to = scratch->partner_sums + n * PITCH + column;
+        vreal roots[TILE_SUMS];
+        if (kind == SLOPE_POWER) {
+            vreal steps[TILE_SUMS];
+            MS_UNROLL
+            for (int k = 0; k < TILE_SUMS; k++)
+                steps[k] = own[k] - vr_load(partner);
+            ratio_powers(power, tile, row * SIDE + n, TILE_SUMS, steps, roots);
+        }
         vreal partner_sums[TILE_VECTORS];
         MS_UNROLL
         for (int64_t v = 0; v < vectors; v++)
@@ -101,8 +99,8 @@ MS_INLINE void add_register_tile(slope_kind kind, fed_sums fed, int vectors, blo
             const int64_t pair = row * SIDE + n + k / vectors * SIDE;
             if (kind >= SLOPE_LINEAR_CHECKED && MS_UNLIKELY(tile->distances[pair] <= 0))
                 continue;
-            const term t =
-                term_of(kind, tile, pair, half_exponent, own[k] - vr_load(partner + v * LANES));
+            const term t = term_of(kind, tile, pair, own[k] - vr_load(partner + v * LANES),
+                                   kind == SLOPE_POWER ? roots[k] : (vreal){0});
             if (fed & FEEDS_ROWS)
                 sums[k] = vr_fma(t.weight, t.slope, sums[k]);
             partner_sums[v] = vr_fma(t.weight, t.slope, partner_sums[v]);
@@ -123,13 +121,12 @@ MS_INLINE void add_register_tile(slope_kind kind, fed_sums fed, int vectors, blo
 
 MS_INLINE void add_columns(slope_kind kind, fed_sums fed, int vectors,
                            const ms_gradient_block *block, block_scratch *scratch, int64_t column) {
-    const real half_exponent = (real)(block->job.metric->slope_exponent / 2);
     pair_tile *tile = &scratch->tile;
     const int64_t skipped = tile->rows.start - block->rows.start;
     for (int64_t row = 0; row < length_of(tile->rows); row += TILE_SUMS / vectors) {
         prefetch_run(tile);
         add_register_tile(kind, fed, vectors, scratch, row, (skipped + row) * PITCH + column,
-                          column, half_exponent);
+                          column, &block->powers->root);
     }
 }
 

@@ -52,8 +52,15 @@ MS_INLINE void find_largest(hard_pair *pair, const real *a, const real *b, int64
             vr_lanes_set(vr_abs(half_step(vr_load(a + at), vr_load(b + at))) > REAL_MAX) != 0;
 }
 
-/* For a general p, the tile's logarithms are those of the largest difference meanwhile. */
-MS_INLINE void find_total(const ms_metric *metric, const pair_tile *tile, hard_pair *pair,
+MS_INLINE vreal ratio_power(const ms_ratio_power *power, const pair_tile *tile, int64_t place,
+                            vreal step) {
+    vreal result;
+    ratio_powers(power, tile, place, 1, &step, &result);
+    return result;
+}
+
+/* For a general p, the tile's ratios are to the largest difference meanwhile. */
+MS_INLINE void find_total(const ms_ratio_power *power, const pair_tile *tile, hard_pair *pair,
                           const real *a, const real *b, int64_t columns) {
     vreal total = vr_splat(REAL_MIN); /* subnormal sums are slow */
     for (int64_t at = 0; pair->remedy == REMEDY_SCALED && at < columns; at += LANES) {
@@ -61,7 +68,7 @@ MS_INLINE void find_total(const ms_metric *metric, const pair_tile *tile, hard_p
         total = vr_fma(step, step, total);
     }
     for (int64_t at = 0; pair->remedy == REMEDY_POWER && at < columns; at += LANES)
-        total += ratio_power(tile, pair->row * SIDE + pair->partner, (real)metric->p,
+        total += ratio_power(power, tile, pair->row * SIDE + pair->partner,
                              vr_load(a + at) - vr_load(b + at));
     pair->total += vr_sum(total);
 }
@@ -74,7 +81,7 @@ MS_INLINE term infinite_term(const ms_metric *metric, real weight, vreal a, vrea
     return (term){vr_keep(a != b, size), with_sign(vr_splat(1), a - b)};
 }
 
-MS_INLINE term remedied_term(remedy kind, const ms_metric *metric, const pair_tile *tile,
+MS_INLINE term remedied_term(remedy kind, const ms_gradient_block *block, const pair_tile *tile,
                              const hard_pair *pair, vreal a, vreal b) {
     const int64_t place = pair->row * SIDE + pair->partner;
     const real weight = tile->weights[place];
@@ -87,19 +94,20 @@ MS_INLINE term remedied_term(remedy kind, const ms_metric *metric, const pair_ti
                       vr_select(whole, a - b, half_step(a, b))};
     }
     case REMEDY_POWER:
-        return term_of(SLOPE_POWER, tile, place, (real)(metric->slope_exponent / 2), a - b);
+        return term_of(SLOPE_POWER, tile, place, a - b,
+                       ratio_power(&block->powers->root, tile, place, a - b));
     default:
-        return infinite_term(metric, weight, a, b);
+        return infinite_term(block->job.metric, weight, a, b);
     }
 }
 
-MS_INLINE void add_terms(remedy kind, const ms_metric *metric, block_scratch *scratch,
+MS_INLINE void add_terms(remedy kind, const ms_gradient_block *block, block_scratch *scratch,
                          hard_pair pair, int64_t columns) {
     const int64_t own = (int64_t)pair.row * PITCH;
     const int64_t other = (int64_t)pair.partner * PITCH;
     for (int64_t at = 0; at < columns; at += LANES) {
         const term t =
-            remedied_term(kind, metric, &scratch->tile, &pair, vr_load(scratch->rows + own + at),
+            remedied_term(kind, block, &scratch->tile, &pair, vr_load(scratch->rows + own + at),
                           vr_load(scratch->partners + other + at));
         real *row_sum = scratch->row_sums + own + at;
         real *partner_sum = scratch->partner_sums + other + at;
@@ -108,7 +116,7 @@ MS_INLINE void add_terms(remedy kind, const ms_metric *metric, block_scratch *sc
     }
 }
 
-static void take_columns(pass step, const ms_metric *metric, left_out_scratch *memory,
+static void take_columns(pass step, const ms_gradient_block *block, left_out_scratch *memory,
                          int64_t columns) {
     block_scratch *scratch = &memory->block;
     for (hard_pair *pair = memory->pairs; pair < memory->pairs + memory->count; pair++) {
@@ -117,15 +125,15 @@ static void take_columns(pass step, const ms_metric *metric, left_out_scratch *m
         if (step == FIND_LARGEST)
             find_largest(pair, a, b, columns);
         else if (step == FIND_TOTAL)
-            find_total(metric, &scratch->tile, pair, a, b, columns);
+            find_total(&block->powers->term, &scratch->tile, pair, a, b, columns);
         else if (pair->remedy == REMEDY_SCALED)
-            add_terms(REMEDY_SCALED, metric, scratch, *pair, columns);
+            add_terms(REMEDY_SCALED, block, scratch, *pair, columns);
         else if (pair->remedy == REMEDY_SQUARED)
-            add_terms(REMEDY_SQUARED, metric, scratch, *pair, columns);
+            add_terms(REMEDY_SQUARED, block, scratch, *pair, columns);
         else if (pair->remedy == REMEDY_POWER)
-            add_terms(REMEDY_POWER, metric, scratch, *pair, columns);
+            add_terms(REMEDY_POWER, block, scratch, *pair, columns);
         else if (pair->remedy == REMEDY_INFINITE)
-            add_terms(REMEDY_INFINITE, metric, scratch, *pair, columns);
+            add_terms(REMEDY_INFINITE, block, scratch, *pair, columns);
     }
 }
 
@@ -139,7 +147,7 @@ static void run_pass(pass step, const ms_gradient_block *block, left_out_scratch
         const midspan_range part = {first, ms_min(first + MS_GRADIENT_COLUMNS, job->a->columns)};
         pack_rows(scratch->rows, scratch->row_sums, job->a, tile->rows, part);
         pack_rows(scratch->partners, scratch->partner_sums, job->b, tile->partners, part);
-        take_columns(step, job->metric, memory, length_of(part));
+        take_columns(step, block, memory, length_of(part));
         if (step == ADD_TERMS) {
             hand_in(&block->partner_sums, tile->partners, part, scratch->partner_sums, -1);
             hand_in(&block->row_sums, tile->rows, part, scratch->row_sums, 1);
@@ -163,6 +171,14 @@ static remedy remedy_for(const ms_metric *metric, const hard_pair *pair, real we
     return fits ? REMEDY_POWER : REMEDY_EXACT;
 }
 
+static void set_ratio_unit(pair_tile *tile, int64_t place, vlog log) {
+    const ratio_scale scale = ratio_scale_for(log);
+    tile->log_wholes[place] = log.whole[0];
+    tile->log_rests[place] = log.rest[0];
+    tile->inverses[place] = scale.inverse[0];
+    tile->lowerings[place] = scale.lowering[0];
+}
+
 static void choose_remedy(const ms_metric *metric, pair_tile *tile, hard_pair *pair) {
     const int64_t place = pair->row * SIDE + pair->partner;
     pair->remedy = remedy_for(metric, pair, tile->weights[place]);
@@ -171,9 +187,7 @@ static void choose_remedy(const ms_metric *metric, pair_tile *tile, hard_pair *p
         const vreal largest = vr_max(vr_splat(pair->largest), vr_splat(SCALED_LARGEST * REAL_MIN));
         pair->scale = SCALED_LARGEST / ((vreal)((vbits)largest & (vbits)vr_splat(INFINITY)))[0];
     } else if (pair->remedy == REMEDY_POWER) {
-        const vlog log = vr_log2(vr_splat(pair->largest));
-        tile->log_wholes[place] = log.whole[0];
-        tile->log_rests[place] = log.rest[0];
+        set_ratio_unit(tile, place, vr_log2(vr_splat(pair->largest)));
     }
 }
 
@@ -184,8 +198,9 @@ static void apply_total(const ms_metric *metric, pair_tile *tile, const hard_pai
     } else if (pair->remedy == REMEDY_POWER) {
         const double log = tile->log_rests[place] + log2(pair->total) / metric->p;
         const double whole = rint(log);
-        tile->log_wholes[place] += (real)whole;
-        tile->log_rests[place] = (real)(log - whole);
+        set_ratio_unit(
+            tile, place,
+            (vlog){vr_splat(tile->log_wholes[place] + (real)whole), vr_splat((real)(log - whole))});
     }
 }
 

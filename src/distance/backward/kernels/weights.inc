@@ -19,6 +19,8 @@ typedef struct pair_tile {
     real distances[SIDE * SIDE];  /* 0 for no pair; negated for one left out */
     real log_wholes[SIDE * SIDE]; /* of the distances, for a general p */
     real log_rests[SIDE * SIDE];
+    real inverses[SIDE * SIDE]; /* as in ratio_scale */
+    real lowerings[SIDE * SIDE];
     midspan_range rows;
     midspan_range partners;
     int64_t places;            /* those that are set */
@@ -30,6 +32,23 @@ typedef struct pair_tile {
 
 MS_INLINE int64_t length_of(midspan_range range) {
     return range.stop - range.start;
+}
+
+/* A ratio to a distance is |step| * inverse * lowering. The inverse is raised or lowered so that it
+ * is a normal number, as is its product with an ordinary step beside the largest distance. */
+typedef struct ratio_scale {
+    vreal inverse;
+    vreal lowering;
+} ratio_scale;
+
+enum { RAISED_BINADES = REAL_FRACTION + 1 };
+
+MS_INLINE ratio_scale ratio_scale_for(vlog distance) {
+    const vreal raised = vr_select(distance.whole < RAISED_BINADES + 2 - REAL_BIAS,
+                                   vr_splat(-2 * RAISED_BINADES), vr_splat(RAISED_BINADES));
+    const vreal whole = vr_max(raised - distance.whole, vr_splat(2 - REAL_BIAS));
+    return (ratio_scale){vr_scale(vr_exp2_rest(-distance.rest), whole),
+                         vr_scale(vr_splat(1), -(whole + distance.whole))};
 }
 
 /* The distance beyond which a weight that underflows would spoil its pair's terms. Such weights
@@ -72,6 +91,9 @@ static void weigh(const ms_metric *metric, pair_tile *tile) {
             const vlog log = vr_log2_normal(distance);
             vr_store(tile->log_wholes + at, log.whole);
             vr_store(tile->log_rests + at, log.rest);
+            const ratio_scale scale = ratio_scale_for(log);
+            vr_store(tile->inverses + at, scale.inverse);
+            vr_store(tile->lowerings + at, scale.lowering);
         }
     }
     tile->has_left_out = vr_lanes_set(any_left_out) != 0;
