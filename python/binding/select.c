@@ -11,6 +11,7 @@ typedef struct selection {
     int64_t k;
     bool keepdims;
     bool return_indices;
+    bool no_q;  /* q is empty, so masks decide nothing */
     int q_rank; /* the axes of q, which lead the results' */
     int rank;   /* of the results */
     npy_intp shape[2 * MIDSPAN_MAX_RANK];
@@ -90,6 +91,9 @@ static bool read_request(selection *job, const request *given) {
     bool stable = false;
     job->keepdims = job->return_indices = false;
     job->q_rank = given->q ? PyArray_NDIM(given->q) : 0;
+    job->no_q = given->q && PyArray_SIZE(given->q) == 0;
+    if (job->no_q)
+        job->options.where = job->options.mask = NULL;
     for (int axis = 0; axis < job->q_rank; axis++)
         job->shape[axis] = PyArray_DIM(given->q, axis);
     if (!read_integer("k", given->k, "an integer from 1 to the number of values", &job->k) ||
@@ -187,7 +191,7 @@ static const midspan_tensor *view_flags(array_view *view, PyArrayObject *flags) 
 static bool open_filled(selection *job, results *to) {
     to->filled = (PyArrayObject *)PyArray_SimpleNew(job->rank - job->q_rank,
                                                     job->shape + job->q_rank, NPY_BOOL);
-    if (to->filled)
+    if (to->filled && !job->no_q)
         job->options.counts = view_flags(&to->filled_view, to->filled);
     return to->filled != NULL;
 }

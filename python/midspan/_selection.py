@@ -85,7 +85,9 @@ def _split(x: Any, skips_nan: bool) -> Input:
     return Input(as_array(x))
 
 
-def _named_array(argument: Any, name: str) -> NDArray[Any]:
+def _named_array(argument: Any, name: str, filler: str) -> NDArray[Any]:
+    if how_to_fill(argument):
+        raise TypeError(f"{name} is masked or has nulls; it must be plain: fill it with {filler}")
     try:
         return as_array(argument)
     except (TypeError, ValueError) as error:
@@ -94,9 +96,7 @@ def _named_array(argument: Any, name: str) -> NDArray[Any]:
 
 
 def _read_where(where: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    if is_instance(where, "numpy.ma", "MaskedArray"):
-        raise TypeError("where is a masked array; it must be plain: pass where.filled(False)")
-    array = _named_array(where, "where")
+    array = _named_array(where, "where", "False, as where.filled(False) does")
     if array.dtype != bool:
         raise TypeError(f"where has dtype {array.dtype}; it must be boolean, as x > 0 is")
     lengths = zip(reversed(array.shape), reversed(shape), strict=False)
@@ -113,7 +113,7 @@ def read_input(x: Any, where: Any, skips_nan: bool) -> Input:
 
 def read_q(q: Any) -> NDArray[np.float64]:
     """A copy, which no other thread can change after it is checked."""
-    array = _named_array(q, "q")
+    array = _named_array(q, "q", "numbers from 0 to 1")
     if array.dtype.kind not in "iuf":
         raise TypeError(f"q has dtype {array.dtype}; it must be real numbers from 0 to 1")
     return np.array(array, np.float64, order="C")

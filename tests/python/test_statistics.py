@@ -180,6 +180,8 @@ def test_masked_results():
     assert midspan.median(x[:, 1]) is np.ma.masked
     assert midspan.quantile(x, [0, 1], 0, keepdims=True).tolist() == [[[1, None]], [[3, None]]]
     assert midspan.median(np.ma.array(VALUES), 0).tolist() == [3, 9]
+    assert midspan.quantile(x, [], 0).mask.shape == (0, 2)
+    assert midspan.quantile(VALUES, [], 0, method="lower", where=~HIDDEN).shape == (0, 2)
     out = np.empty(2, np.uint16)
     assert midspan.median(x, 0, out=out).tolist() == [1, None]
     assert out[0] == 1
@@ -260,14 +262,15 @@ def test_pandas_dates():
         ({"q": np.nan}, ValueError, "q.* is -?nan"),
         ({"q": "0.5"}, TypeError, "q has dtype <U3"),
         ({"q": None}, TypeError, "q has dtype object"),
-        ({"q": np.ma.array([0.5])}, TypeError, "^q is masked"),
+        ({"q": np.ma.array([0.5])}, TypeError, "^q is masked.*numbers from 0 to 1"),
         ({"method": "cubic"}, ValueError, "cubic.*hazen"),
         ({"method": "linear\0"}, ValueError, "method is"),
         ({"method": 7}, ValueError, "method is 7"),
         ({"where": [1] * 11}, TypeError, "where has dtype int64; it must be boolean"),
         ({"where": [True] * 4}, ValueError, r"where has shape \(4,\).*\(9, 4, 11\)"),
         ({"where": X[None] > 0, "axis": ()}, ValueError, "where has shape"),
-        ({"where": np.ma.array(X) > 0}, TypeError, r"pass where.filled\(False\)"),
+        ({"where": np.ma.array(X) > 0}, TypeError, r"where.filled\(False\)"),
+        ({"where": pd.array([True] * 10 + [None])}, TypeError, "^where .* fill it with False"),
         ({"scale": 0}, ValueError, "scale is 0"),
         ({"scale": -1}, ValueError, "scale is -1"),
         ({"scale": "gauss"}, ValueError, "scale is 'gauss'.*'normal'"),
