@@ -9,8 +9,6 @@
 enum {
     /* A second thread saves 40% on 128 x 1024, which takes one thread 50 microseconds. */
     ELEMENTS_PER_THREAD = 64 << 10,
-    /* Along axis 0 of 4000 x 1000, 64 and 128 bytes took 60% longer or more, and 512 took 25%. */
-    GROUP_BYTES = 256,
 };
 
 static const ms_select_method *const METHODS[MS_SELECT_REGIME_COUNT] = {
@@ -22,9 +20,7 @@ static const ms_select_method *const METHODS[MS_SELECT_REGIME_COUNT] = {
 static int64_t widest_group(const ms_source *source) {
     const ms_axis *across = ms_innermost(&source->layout.kept);
     const int64_t along = llabs(ms_innermost(&source->layout.reduced)->step.x);
-    if (across->step.x == 0 || across->step.x >= along)
-        return 1;
-    return ms_clamp(GROUP_BYTES / ms_max(across->step.x, source->type.size), 1, across->length);
+    return across->step.x < along ? ms_group_along(across, source->type.size) : 1;
 }
 
 static ms_select_regime choose_regime(const ms_select_plan *plan, ms_select_regime forced) {

@@ -1,6 +1,7 @@
 #include "select/layout.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void append(ms_axes *axes, ms_axis axis) {
     if (axis.length > 1)
@@ -89,6 +90,31 @@ void ms_fold_axes(ms_layout *layout, const ms_select_views *views, uint64_t redu
         order_by_memory(&layout->reduced, &layout->origin);
     merge_neighbours(&layout->kept);
     merge_neighbours(&layout->reduced);
+}
+
+void ms_order_by_memory(ms_layout *layout) {
+    order_by_memory(&layout->reduced, &layout->origin);
+    merge_neighbours(&layout->reduced);
+}
+
+bool ms_follows_memory(const ms_axes *axes) {
+    for (int axis = 1; axis < axes->count; axis++)
+        if (spacing(&axes->axis[axis - 1]) < spacing(&axes->axis[axis]))
+            return false;
+    return true;
+}
+
+ms_axis ms_drop_first_axis(ms_layout *layout) {
+    ms_axes *reduced = &layout->reduced;
+    const ms_axis first = reduced->axis[0];
+    reduced->count--;
+    memmove(reduced->axis, reduced->axis + 1, (size_t)reduced->count * sizeof first);
+    return first;
+}
+
+int64_t ms_group_along(const ms_axis *across, int item_size) {
+    const int64_t step = ms_max(spacing(across), item_size);
+    return ms_clamp(MS_GROUP_BYTES / step, 1, across->length);
 }
 
 void ms_fold_vector(ms_layout *layout, int64_t length, int item_size) {

@@ -42,6 +42,20 @@ typedef struct ms_select_views {
 /* Bit a of `reduced` is set if axis a is reduced. */
 void ms_fold_axes(ms_layout *layout, const ms_select_views *views, uint64_t reduced);
 
+/* Puts the reduced axes in the order of memory, after which positions mean nothing. */
+void ms_order_by_memory(ms_layout *layout);
+
+bool ms_follows_memory(const ms_axes *axes);
+
+/* Removes the outermost of several reduced axes. */
+ms_axis ms_drop_first_axis(ms_layout *layout);
+
+/* Along axis 0 of 4000 x 1000, 64 and 128 bytes took 60% longer or more, and 512 took 25%. */
+enum { MS_GROUP_BYTES = 256 };
+
+/* How many neighbours along an axis to load together, if they share cache lines. */
+int64_t ms_group_along(const ms_axis *across, int item_size);
+
 /* One slice of contiguous elements. */
 void ms_fold_vector(ms_layout *layout, int64_t length, int item_size);
 

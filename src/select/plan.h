@@ -20,13 +20,23 @@ enum {
     MS_INPUT_PER_WORKSPACE = 9
 };
 
+/* How the stream regime's passes are cut up. */
+typedef struct ms_stream_cut {
+    int64_t group; /* the slices loaded at once */
+    int64_t block; /* the positions loaded at once */
+    int64_t pitch;
+    int64_t chunk; /* the positions in a task */
+} ms_stream_cut;
+
 typedef struct ms_stream_plan {
     ms_search_plan search;
-    int64_t stratum;   /* one element in this many is sampled */
-    int64_t band;      /* the most elements from the first rank of a band to its last */
-    int64_t chunk;     /* the positions in a task */
-    int64_t positions; /* offsets in the workspace */
+    int64_t stratum; /* one element in this many is sampled */
+    int64_t band;    /* the most elements from the first rank of a band to its last */
+    ms_stream_cut cut;
+    ms_stream_cut strands; /* all 0, unless indices go against the order of memory */
+    int64_t positions;     /* offsets in the workspace */
     int64_t matches;
+    int64_t views;
 } ms_stream_plan;
 
 typedef struct ms_select_plan {

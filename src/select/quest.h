@@ -28,6 +28,7 @@ typedef struct quest {
     int found;     /* 0 to 2 of the result's keys */
     int passes;    /* since a key was last found */
     bool wants_sample;
+    bool tied; /* many keys may lie at the ends of the bracket */
     ms_found result;
 } quest;
 
@@ -48,6 +49,14 @@ MS_INLINE int64_t saved_bytes(const ms_search_plan *plan, int key_size) {
 
 MS_INLINE quest *quests_of(const ms_search *search, int64_t slice) {
     return (quest *)(search->workspace + search->plan->states) + slice * search->bands;
+}
+
+/* With no more quests than threads, each has its own. */
+MS_INLINE ms_select_scratch spares_of(const ms_search *search, int64_t number, int worker) {
+    const ms_search_plan *plan = search->plan;
+    const int64_t pair = plan->slices * plan->bands <= plan->threads ? number : worker;
+    char *first = search->workspace + plan->spares + 2 * pair * plan->spare_bytes;
+    return (ms_select_scratch){first, first + plan->spare_bytes, NULL, plan->unlucky};
 }
 
 MS_INLINE savings *savings_of(const ms_search *search, int worker) {

@@ -1,5 +1,6 @@
 #include "select/ranks.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Not inlined, which keeps its arrays out of the recursion's frames. */
@@ -56,4 +57,21 @@ void ms_select_ranks(const ms_rank_list *list, ms_sorted_part from, int64_t firs
         }
     }
     select_together(list, from, first, end - first);
+}
+
+midspan_range ms_ranks_around(float quantile, int64_t sample, float sigmas) {
+    const float centre = quantile * (float)sample;
+    const float reach = sigmas * sqrtf(fmaxf(centre * (1 - quantile), 0)) + sigmas / 2;
+    return (midspan_range){(int64_t)floorf(centre - reach), (int64_t)(centre + reach)};
+}
+
+ms_key_pair ms_keys_around(const ms_key_type *type, ms_sorted_part from, int64_t sample,
+                           midspan_range ranks, const ms_select_scratch *scratch) {
+    const int64_t top = ms_largest_key(type->size);
+    const ms_rank ends[2] = {{ms_clamp(ranks.start, 0, sample - 1) - from.start, 0},
+                             {ms_clamp(ranks.stop, 0, sample - 1) - from.start, 0}};
+    ms_key_pair keys[2];
+    type->kernels->select_several(from.keys, from.end - from.start, NULL, ends, 2, scratch, keys);
+    return (ms_key_pair){ranks.start < 0 ? ~top : keys[0].lower,
+                         ranks.stop < sample ? keys[1].lower : top};
 }

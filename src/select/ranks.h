@@ -34,4 +34,13 @@ typedef struct ms_sorted_part {
 /* For ranks `first` up to `end`, which lie in the part. It may overwrite the keys. */
 void ms_select_ranks(const ms_rank_list *list, ms_sorted_part from, int64_t first, int64_t end);
 
+/* The ranks in a sample between which a quantile of the whole lies, give or take `sigmas` standard
+ * deviations. They may fall outside the sample. */
+midspan_range ms_ranks_around(float quantile, int64_t sample, float sigmas);
+
+/* The keys of two such ranks, from a part of the sample that holds those within it. Outside the
+ * sample lie the smallest and the largest key. */
+ms_key_pair ms_keys_around(const ms_key_type *type, ms_sorted_part from, int64_t sample,
+                           midspan_range ranks, const ms_select_scratch *scratch);
+
 #endif

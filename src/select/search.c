@@ -2,12 +2,13 @@
 
 #include <math.h>
 
-#include "select/quest.h"
-#include "select/ranks.h"
+#include "select/excerpt.h"
 
 enum {
     GUESSED_PASSES = 4,
     WIDENING = 3, /* of a bracket that missed; the rank is nearly always close */
+    /* Selecting among fewer takes about as long as two more waits for all threads. */
+    SHARED_KEYS = 64 << 10,
 };
 
 void ms_reserve_search(ms_search_plan *plan, int key_size, midspan_plan *owner) {
@@ -23,56 +24,38 @@ void ms_reserve_search(ms_search_plan *plan, int key_size, midspan_plan *owner) 
     plan->kept = ms_plan_reserve(owner, plan->slices * plan->slice_bytes);
     plan->spares = ms_plan_reserve(owner, 2 * ms_min(quests, plan->threads) * plan->spare_bytes);
     plan->savings = ms_plan_reserve(owner, plan->threads * plan->savings_bytes);
-}
-
-static ms_select_scratch spares_of(const ms_search *search, int64_t task, int worker) {
-    const ms_search_plan *plan = search->plan;
-    const int64_t pair = plan->slices * plan->bands <= plan->threads ? task : worker;
-    char *first = search->workspace + plan->spares + 2 * pair * plan->spare_bytes;
-    return (ms_select_scratch){first, first + plan->spare_bytes, NULL, plan->unlucky};
+    plan->excerpts =
+        ms_plan_reserve(owner, ms_min(quests, plan->threads / 2) * (int64_t)sizeof(ms_excerpt));
+    plan->shared_keys = SHARED_KEYS;
 }
 
 /* ---- Aiming ---- */
 
-/* The ranks in a sample between which a quantile of the whole lies, give or take `sigmas` standard
- * deviations. They may fall outside the sample. */
-static midspan_range ranks_around(float quantile, int64_t sample, float sigmas) {
-    const float centre = quantile * (float)sample;
-    const float reach = sigmas * sqrtf(fmaxf(centre * (1 - quantile), 0)) + sigmas / 2;
-    return (midspan_range){(int64_t)floorf(centre - reach), (int64_t)(centre + reach)};
-}
-
 int64_t ms_bracket_width(int64_t sample, float sigmas) {
-    const midspan_range ranks = ranks_around(0.5F, sample, sigmas);
+    const midspan_range ranks = ms_ranks_around(0.5F, sample, sigmas);
     return ranks.stop - ranks.start;
 }
 
-/* Brackets these ranks of some keys, as far as that is not ruled out. */
-static void aim(const ms_search *search, quest *next, const char *keys, int64_t count,
+/* Brackets these ranks of a sample, as far as that is not ruled out. */
+static void aim(const ms_search *search, quest *next, ms_sorted_part from, int64_t sample,
                 midspan_range ranks, const ms_select_scratch *spares) {
     const ms_select_kernels *kernels = search->type->kernels;
-    int64_t low = next->left.low;
-    int64_t high = next->left.high;
-    if (ranks.start >= 0)
-        low = ms_max(low, kernels->select(keys, count, ms_min(ranks.start, count - 1), spares));
-    if (ranks.stop < count)
-        high = ms_min(high, kernels->select(keys, count, ms_max(ranks.stop, 0), spares));
-    if (low <= high) {
-        next->low = low;
-        next->high = high;
-    }
+    const ms_key_pair ends = ms_keys_around(search->type, from, sample, ranks, spares);
+    const int64_t low = ms_max(next->left.low, ends.lower);
+    const int64_t high = ms_min(next->left.high, ends.upper);
+    if (low > high)
+        return;
+    next->low = low;
+    next->high = high;
+    const int64_t ties = kernels->count_equal(from.keys, from.end - from.start, low) +
+                         kernels->count_equal(from.keys, from.end - from.start, high);
+    next->tied = ties > 2 + (ranks.stop - ranks.start) / 2;
 }
 
-static void aim_task(void *context, int64_t task, int worker) {
-    const ms_search *search = context;
+static midspan_range ranks_to_sample(const ms_search *search, int64_t number) {
     const ms_search_plan *plan = search->plan;
-    quest *next = quests_of(search, 0) + task;
-    if (!next->wants_sample)
-        return;
-    next->wants_sample = false;
-    const char *sample = ms_sample_of(search, task / search->bands);
-    const int64_t gaps = quests_of(search, task / search->bands)->sampled_gaps;
-    const int64_t numbers = plan->sample - gaps;
+    const quest *next = quests_of(search, 0) + number;
+    const int64_t gaps = quests_of(search, number / search->bands)->sampled_gaps;
     /* The sample's share of gaps stands for the slice's. */
     const int64_t length = search->question->length;
     const int64_t kept = ms_max(length - length / plan->sample * gaps, 1);
@@ -81,10 +64,35 @@ static void aim_task(void *context, int64_t task, int worker) {
     for (int i = 0; i < 2; i++) {
         const ms_rank rank =
             ms_rank_among(search->question, search->context, i ? next->end - 1 : next->which, kept);
-        ends[i] = ranks_around((float)rank.index / (float)kept + plan->skew, numbers, sigmas);
+        ends[i] = ms_ranks_around((float)rank.index / (float)kept + plan->skew, plan->sample - gaps,
+                                  sigmas);
     }
+    return (midspan_range){ends[0].start, ms_max(ends[0].start, ends[1].stop)};
+}
+
+static ms_sorted_part sample_for(const ms_search *search, int64_t number) {
+    return (ms_sorted_part){ms_sample_of(search, number / search->bands), 0, search->plan->sample,
+                            0};
+}
+
+static ms_wanted_keys wish_to_aim(const ms_search *search, int64_t number) {
+    if (!quests_of(search, 0)[number].wants_sample)
+        return (ms_wanted_keys){0};
+    const midspan_range ranks = ranks_to_sample(search, number);
+    const int64_t last = search->plan->sample - 1;
+    return (ms_wanted_keys){sample_for(search, number), ms_clamp(ranks.start, 0, last),
+                            ms_clamp(ranks.stop, 0, last)};
+}
+
+static void aim_task(void *context, int64_t task, int worker) {
+    const ms_search *search = context;
+    quest *next = quests_of(search, 0) + task;
+    if (!next->wants_sample)
+        return;
+    next->wants_sample = false;
     const ms_select_scratch spares = spares_of(search, task, worker);
-    aim(search, next, sample, plan->sample, (midspan_range){ends[0].start, ends[1].stop}, &spares);
+    aim(search, next, ms_excerpt_or(search, task, sample_for(search, task)), search->plan->sample,
+        ranks_to_sample(search, task), &spares);
 }
 
 /* What an overfull pass kept is a sample of its bracket, though of the first keys only, so the next
@@ -97,8 +105,8 @@ static void aim_from_kept(const ms_search *search, quest *next, int64_t rank,
     const float count = (float)(next->left.end - next->left.start);
     const float sigmas = filling * (float)plan->capacity / count * sqrtf((float)size);
     const float quantile = (float)(rank - next->left.start) / count;
-    aim(search, next, next->kept, size, ranks_around(quantile, size, fmaxf(sigmas, plan->sigmas)),
-        spares);
+    aim(search, next, (ms_sorted_part){next->kept, 0, size, 0}, size,
+        ms_ranks_around(quantile, size, fmaxf(sigmas, plan->sigmas)), spares);
 }
 
 /* ---- After a pass ---- */
@@ -146,6 +154,8 @@ static void hand_over(const void *receiver, int64_t which, ms_key_pair keys, dou
     const slice_of_search *to = receiver;
     if (to->search->question->ranks > 1)
         to->search->found(to->search->source, to->slice, which, keys, fraction);
+    else
+        quests_of(to->search, to->slice)->result.keys = keys;
 }
 
 /* Goes on with the keys of the band's next rank. Ranks with one index share them. */
@@ -154,7 +164,6 @@ static outcome find_keys(const ms_search *search, const ms_rank_list *list, ques
     const int64_t top = ms_largest_key(search->type->size);
     const int64_t numbers = ms_numbers_in(search->question, list->gaps);
     ms_found *result = &next->result;
-    result->fraction = rank.fraction;
     if (rank.index >= numbers) {
         result->keys = (ms_key_pair){top, top};
         result->earlier_ties = rank.index - numbers;
@@ -176,16 +185,21 @@ static outcome find_keys(const ms_search *search, const ms_rank_list *list, ques
     return FOUND;
 }
 
+static ms_sorted_part kept_by(const quest *next) {
+    const int64_t start = next->below + next->at_low;
+    return (ms_sorted_part){next->kept, start, start + next->between, 0};
+}
+
 /* Finds as many of a band's ranks as the pass allows, in order. Those that lie among the kept keys
  * are selected together, and last, as that overwrites them. */
 static outcome find_ranks(const ms_search *search, const ms_rank_list *list, quest *next) {
-    const int64_t start = next->below + next->at_low;
-    const ms_sorted_part kept = {next->kept, start, start + next->between, 0};
-    const bool together = search->question->ranks > 1 && next->between <= search->plan->capacity;
+    const ms_sorted_part kept = kept_by(next);
+    const bool together = !search->question->stable && next->between <= search->plan->capacity;
     midspan_range inside = {0, 0};
     outcome last = FOUND;
     for (; !is_done(next); next->which++) {
         const ms_rank rank = ms_rank_in(list, next->which);
+        next->result.fraction = rank.fraction;
         if (together && rank.index >= kept.start && rank.index + ms_is_between(rank) < kept.end &&
             (inside.stop == 0 || inside.stop == next->which)) {
             inside = (midspan_range){inside.stop ? inside.start : next->which, next->which + 1};
@@ -203,22 +217,40 @@ static outcome find_ranks(const ms_search *search, const ms_rank_list *list, que
     return last;
 }
 
+static ms_gaps gaps_in(const ms_search *search, int64_t slice) {
+    return (ms_gaps){quests_of(search, slice)->left_out, quests_of(search, slice)->nans};
+}
+
+static ms_wanted_keys wish_to_settle(const ms_search *search, int64_t number) {
+    const quest *next = quests_of(search, 0) + number;
+    if (is_done(next) || next->between > search->plan->capacity)
+        return (ms_wanted_keys){0};
+    const ms_gaps gaps = gaps_in(search, number / search->bands);
+    const ms_rank first = ms_rank_of(search->question, search->context, next->which, gaps);
+    const ms_rank last = ms_rank_of(search->question, search->context, next->end - 1, gaps);
+    return (ms_wanted_keys){kept_by(next), first.index, last.index + ms_is_between(last)};
+}
+
 static void settle_task(void *context, int64_t task, int worker) {
     const ms_search *search = context;
     quest *next = quests_of(search, 0) + task;
     if (is_done(next))
         return;
     const slice_of_search receiver = {search, task / search->bands};
-    const quest *first = quests_of(search, receiver.slice);
     const ms_rank_list list = {search->type,
                                search->question,
                                search->context,
-                               {first->left_out, first->nans},
+                               gaps_in(search, receiver.slice),
                                spares_of(search, task, worker),
                                hand_over,
                                &receiver};
     next->result.kept = ms_kept_in(search->question, list.gaps);
     next->passes++;
+    /* An excerpt holds all the ranks that are left, so nothing else of the tally is needed. */
+    const ms_sorted_part kept = ms_excerpt_or(search, task, kept_by(next));
+    next->kept = kept.keys;
+    next->at_low = kept.start - next->below;
+    next->between = kept.end - kept.start;
     const outcome last = find_ranks(search, &list, next);
     const key_span left = next->left;
     const bool fits = left.end - left.start <= search->plan->capacity;
@@ -266,7 +298,8 @@ bool ms_run_search(ms_search *search, double start, double end) {
         /* A pass overwrites the sample, so after a miss it is drawn again. */
         if (wants_sample)
             search->sample(search->source);
-        if (team->cancelled || (wants_sample && !ms_parallel(team, count, aim_task, search)))
+        if (team->cancelled || (wants_sample && !(ms_take_excerpts(search, wish_to_aim) &&
+                                                  ms_parallel(team, count, aim_task, search))))
             return false;
         /* A pass takes most of what is left of the bar, as it is likely to be the last. */
         const double reached = end - (end - start) / 16;
@@ -277,7 +310,8 @@ bool ms_run_search(ms_search *search, double start, double end) {
         search->passes++;
         start = reached;
         ms_team_stage(team, start, start);
-        if (team->cancelled || !ms_parallel(team, count, settle_task, search))
+        if (team->cancelled || !ms_take_excerpts(search, wish_to_settle) ||
+            !ms_parallel(team, count, settle_task, search))
             return false;
         wants_sample = false;
         done = true;

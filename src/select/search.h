@@ -24,7 +24,8 @@ typedef struct ms_search_plan {
     int threads;
 
     int64_t kept_bytes, slice_bytes, spare_bytes, savings_bytes;
-    int64_t states, kept, spares, savings; /* offsets in the workspace */
+    int64_t shared_keys; /* idle threads help to select among this many or more */
+    int64_t states, kept, spares, savings, excerpts; /* offsets in the workspace */
 } ms_search_plan;
 
 void ms_reserve_search(ms_search_plan *plan, int key_size, midspan_plan *owner);

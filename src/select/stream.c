@@ -5,90 +5,51 @@
 #include "select/result.h"
 #include "select/stream.h"
 
-enum { SAMPLES_PER_TASK = 2048 };
+enum { SAMPLES_PER_TASK = 512 };
 
 static const double HUNT_SHARE = 0.4; /* of the time, if there are indices */
 
-/* ---- Walking a batch ---- */
-
 typedef struct batch {
-    const ms_select_job *job;
-    const ms_select_plan *plan;
+    ms_walk walk; /* in the order of memory */
+    ms_tile tile; /* the same slices in the plan's order */
     ms_search search;
-    ms_tile tile;
-    int64_t groups;
-    int64_t chunks;
     ms_hunt *hunts;
-    bool deviating;   /* in the second search of a MAD */
-    int64_t *matches; /* for stable ties: how often each slice's key occurs in each chunk */
+    bool deviating; /* in the second search of a MAD */
 } batch;
-
-/* A task's group of slices, and the block of its chunk that is in hand. */
-typedef struct piece {
-    int64_t chunk;
-    int64_t first_slice;
-    int64_t slices;
-    ms_place place;
-    int64_t start;
-    int64_t end; /* of the chunk */
-    ms_key_rows block;
-    ms_cancel cancel;
-} piece;
-
-/* Tasks go across the slices first, which is the order of memory where slices interleave. */
-static piece piece_of(const batch *run, int64_t task, int worker, int64_t chunk, int64_t length) {
-    const int64_t first = task % run->groups * run->plan->group;
-    const int64_t start = task / run->groups * chunk;
-    return (piece){
-        .chunk = task / run->groups,
-        .first_slice = first,
-        .slices = ms_min(run->plan->group, run->tile.slices - first),
-        .place = ms_advance(run->tile.start, run->tile.step, first),
-        .start = start,
-        .end = start + ms_min(chunk, length - start),
-        .block = {ms_worker_scratch(run->job, worker), run->plan->group, .pitch = run->plan->pitch},
-        .cancel = ms_team_cancel(run->job->team, worker)};
-}
-
-static piece chunk_of(const batch *run, int64_t task, int worker) {
-    return piece_of(run, task, worker, run->plan->stream.chunk, run->plan->question.length);
-}
-
-static bool next_block(piece *part, int64_t block) {
-    part->start += part->block.count;
-    part->block.count = ms_min(block, part->end - part->start);
-    return part->block.count > 0 && !ms_cancelled(part->cancel);
-}
-
-static void load_block(const batch *run, piece *part) {
-    ms_load_slices(&run->plan->source, &run->job->inputs, &part->place, part->slices, part->start,
-                   &part->block);
-}
 
 /* ---- Feeding the search ---- */
 
 /* Makes a loaded row into the keys that are searched. */
 static ms_gaps prepare_row(const batch *run, const ms_key_rows *block, int64_t row, int64_t slice) {
-    const ms_gaps gaps = ms_order_gaps(&run->plan->source, block, row);
+    const ms_gaps gaps = ms_order_gaps(run->walk.source, block, row);
     if (run->deviating)
-        ms_deviate(&run->plan->source, block, row, run->hunts[slice].middles);
+        ms_deviate(run->walk.source, block, row, run->hunts[slice].middles);
     return gaps;
+}
+
+/* A walk over the strata of the sample. */
+static ms_walk sampling(const batch *run) {
+    ms_walk walk = run->walk;
+    walk.length = run->search.plan->sample;
+    walk.cut.block = ms_min(MS_SCATTERED_KEYS, walk.cut.block);
+    walk.cut.chunk = SAMPLES_PER_TASK;
+    return walk;
 }
 
 static void sample_task(void *context, int64_t task, int worker) {
     const batch *run = context;
-    const ms_stream_plan *stream = &run->plan->stream;
-    const ms_source *source = &run->plan->source;
-    const int size = source->type.size;
-    piece part = piece_of(run, task, worker, SAMPLES_PER_TASK, stream->search.sample);
+    const ms_walk walk = sampling(run);
+    const int size = walk.source->type.size;
+    ms_piece part = ms_piece_of(&walk, task, worker);
     part.block.rows = 1;
-    while (next_block(&part, ms_min(MS_SCATTERED_KEYS, stream->search.block))) {
+    while (ms_next_block(&walk, &part)) {
         ms_scatter scatter;
-        ms_scatter_sample(&scatter, source, part.start, part.block.count, stream->stratum);
+        ms_scatter_sample(&scatter, walk.source, part.start, part.block.count,
+                          walk.job->plan->stream.stratum);
         for (int64_t i = 0; i < part.slices; i++) {
             const int64_t slice = part.first_slice + i;
-            const ms_place place = ms_advance(part.place, run->tile.step, i);
-            ms_load_scattered(source, &run->job->inputs, &place, &scatter, &part.block);
+            const ms_place place = ms_advance(part.place, walk.tile.step, i);
+            ms_load_scattered(walk.source, &walk.job->inputs, &place, &scatter, &part.block);
             ms_search_sampled_gaps(&run->search, slice, prepare_row(run, &part.block, 0, slice));
             memcpy(ms_sample_of(&run->search, slice) + part.start * size, part.block.keys,
                    (size_t)(part.block.count * size));
@@ -97,33 +58,32 @@ static void sample_task(void *context, int64_t task, int worker) {
 }
 
 static void draw_sample(void *context) {
-    const batch *run = context;
-    const int64_t parts = ms_ceil_div(run->plan->stream.search.sample, SAMPLES_PER_TASK);
-    ms_parallel(run->job->team, run->groups * parts, sample_task, context);
+    const ms_walk walk = sampling(context);
+    ms_parallel(walk.job->team, ms_pieces_in(&walk), sample_task, context);
 }
 
 static void pass_task(void *context, int64_t task, int worker) {
     const batch *run = context;
+    const ms_walk *walk = &run->walk;
     const ms_search *search = &run->search;
     const ms_key_type *type = search->type;
-    piece part = chunk_of(run, task, worker);
-    const bool in_place =
-        part.slices == 1 && !run->deviating && ms_reads_in_place(&run->plan->source);
+    ms_piece part = ms_piece_of(walk, task, worker);
+    const bool in_place = part.slices == 1 && !run->deviating && ms_reads_in_place(walk->source);
     bool done = true;
     for (int64_t i = 0; done && i < part.slices; i++)
         done = ms_search_done(search, part.first_slice + i);
-    while (!done && next_block(&part, search->plan->block)) {
+    while (!done && ms_next_block(walk, &part)) {
         /* After a block with a NaN, expect another. */
         if (in_place && !part.block.has_nan &&
             ms_search_push(search, worker, part.first_slice,
-                           run->job->inputs.x + part.place.x + part.start * type->size,
+                           walk->job->inputs.x + part.place.x + part.start * type->size,
                            part.block.count, &type->format))
             continue;
-        load_block(run, &part);
+        ms_load_block(walk, &part);
         for (int64_t i = 0; i < part.slices; i++) {
             const int64_t slice = part.first_slice + i;
             ms_search_count_gaps(search, slice, prepare_row(run, &part.block, i, slice));
-            ms_search_push(search, worker, slice, ms_keys_of(&run->plan->source, &part.block, i),
+            ms_search_push(search, worker, slice, ms_keys_of(walk->source, &part.block, i),
                            part.block.count, &ms_already_keys);
         }
     }
@@ -132,113 +92,46 @@ static void pass_task(void *context, int64_t task, int worker) {
 
 static void pass(void *context) {
     const batch *run = context;
-    ms_parallel(run->job->team, run->groups * run->chunks, pass_task, context);
+    ms_parallel(run->search.team, ms_pieces_in(&run->walk), pass_task, context);
 }
 
-/* ---- Positions ---- */
+/* ---- Results ---- */
 
-static int64_t key_of(const batch *run, int64_t slice) {
-    return ms_search_result(&run->search, slice).keys.lower;
-}
-
-/* One slice of the loaded block, in which no left-out place has the key that is wanted. */
-static const char *hunted_row(const batch *run, const piece *part, int64_t number) {
-    const ms_source *source = &run->plan->source;
-    const int64_t key = key_of(run, part->first_slice + number);
-    ms_order_gaps(source, &part->block, number);
-    if (key == ms_largest_key(source->type.size))
-        ms_leave_out(source, &part->block, number, ~key);
-    return ms_keys_of(source, &part->block, number);
-}
-
-static void count_matches_task(void *context, int64_t task, int worker) {
-    const batch *run = context;
-    piece part = chunk_of(run, task, worker);
-    int64_t *matches = run->matches + part.chunk * run->tile.slices + part.first_slice;
-    for (int64_t i = 0; i < part.slices; i++)
-        matches[i] = 0;
-    while (next_block(&part, run->search.plan->block)) {
-        load_block(run, &part);
-        for (int64_t i = 0; i < part.slices; i++)
-            matches[i] += run->search.type->kernels->count_equal(
-                hunted_row(run, &part, i), part.block.count, key_of(run, part.first_slice + i));
-    }
-}
-
-/* Narrows the hunt for a stable index to the chunk that holds it. */
-static void choose_chunk(const batch *run, int64_t slice) {
-    ms_hunt *next = &run->hunts[slice];
-    next->skip = ms_search_result(&run->search, slice).earlier_ties;
-    next->only_chunk = 0;
-    for (const int64_t *matches = run->matches + slice;
-         next->only_chunk < run->chunks - 1 && next->skip >= *matches; next->only_chunk++) {
-        next->skip -= *matches;
-        matches += run->tile.slices;
-    }
-}
-
-static bool is_hunting(const ms_hunt *next, const piece *part) {
-    return part->start < next->position &&
-           (next->only_chunk < 0 || next->only_chunk == part->chunk);
-}
-
-static void hunt_task(void *context, int64_t task, int worker) {
-    const batch *run = context;
-    piece part = chunk_of(run, task, worker);
-    for (bool loaded = true; loaded && next_block(&part, run->search.plan->block);) {
-        loaded = false;
-        for (int64_t i = 0; i < part.slices; i++) {
-            ms_hunt *next = &run->hunts[part.first_slice + i];
-            if (!is_hunting(next, &part))
-                continue;
-            if (!loaded)
-                load_block(run, &part);
-            loaded = true;
-            const int64_t found = run->search.type->kernels->find(
-                hunted_row(run, &part, i), part.block.count, key_of(run, part.first_slice + i),
-                next->only_chunk < 0 ? &(int64_t){0} : &next->skip);
-            if (found >= 0)
-                ms_lower_to(&next->position, part.start + found);
-        }
-    }
-}
-
-static bool find_positions(batch *run) {
-    const bool stable = run->plan->question.stable;
-    const int64_t tasks = run->groups * run->chunks;
-    if (stable && !ms_parallel(run->job->team, tasks, count_matches_task, run))
-        return false;
+static bool find_positions(const batch *run) {
+    ms_walk walk = run->walk;
+    const ms_select_plan *plan = walk.job->plan;
+    walk.source = &plan->source;
+    walk.tile = run->tile;
     bool needed = false;
-    for (int64_t i = 0; i < run->tile.slices; i++) {
-        /* The last position stands if the key is gone, as another thread wrote to the slice. */
-        const bool wanted = ms_needs_position(run->plan, key_of(run, i));
-        run->hunts[i] =
-            (ms_hunt){wanted ? run->plan->question.length - 1 : -1, -1, 0, run->hunts[i].middles};
-        if (stable)
-            choose_chunk(run, i);
+    for (int64_t i = 0; i < walk.tile.slices; i++) {
+        const ms_found found = ms_search_result(&run->search, i);
+        const bool wanted = ms_needs_position(plan, found.keys.lower);
+        run->hunts[i].position = wanted ? INT64_MAX : -1;
+        run->hunts[i].key = found.keys.lower;
+        run->hunts[i].skip = plan->question.stable ? found.earlier_ties : 0;
         needed |= wanted;
     }
-    return !needed || ms_parallel(run->job->team, tasks, hunt_task, run);
+    return !needed || ms_hunt_positions(walk, run->hunts);
 }
 
 static void store_rank(void *context, int64_t slice, int64_t which, ms_key_pair keys,
                        double fraction) {
     const batch *run = context;
     const ms_place place = ms_advance(run->tile.start, run->tile.step, slice);
-    ms_store_result(run->job, &place, which, &(ms_answer){keys, fraction, .position = -1});
+    ms_store_result(run->walk.job, &place, which, &(ms_answer){keys, fraction, .position = -1});
 }
 
 static void store_slice(const batch *run, int64_t slice) {
     const ms_place place = ms_advance(run->tile.start, run->tile.step, slice);
     const ms_hunt *hunted = &run->hunts[slice];
     const ms_found found = ms_search_result(&run->search, slice);
-    const int64_t ranks = run->plan->question.ranks;
+    const int64_t ranks = run->search.question->ranks;
     if (ranks == 1)
         ms_store_result(
-            run->job, &place, 0,
+            run->walk.job, &place, 0,
             &(ms_answer){found.keys, found.fraction, hunted->position, hunted->middles});
     if (run->search.starts[run->search.bands] == ranks)
-        ms_store_count(run->job, &place, found.kept);
+        ms_store_count(run->walk.job, &place, found.kept);
 }
 
 static bool run_batch(batch *run, double start, double share) {
@@ -280,24 +173,32 @@ static int64_t choose_bands(ms_search *search, const ms_stream_plan *stream, int
     return search->starts[search->bands] = first;
 }
 
+/* Indices fix the order of the plan's axes, but the search may take the keys in any. */
+static const ms_source *source_to_search(const ms_select_job *job) {
+    if (!job->plan->question.indexed)
+        return &job->plan->source;
+    ms_source *source = &ms_views_of(job)->searched;
+    *source = job->plan->source;
+    ms_order_by_memory(&source->layout);
+    return source;
+}
+
 static void run_stream(ms_select_job *job) {
     const ms_select_plan *plan = job->plan;
     const ms_stream_plan *stream = &plan->stream;
     const int64_t ranks = plan->question.ranks;
-    batch run = {.job = job,
-                 .plan = plan,
-                 .search = {&stream->search, &plan->source.type, &plan->question, job->context,
-                            job->workspace, job->team, .sample = draw_sample, .pass = pass,
-                            .found = store_rank, .source = &run},
-                 .chunks = ms_ceil_div(plan->question.length, stream->chunk),
-                 .hunts = (ms_hunt *)(job->workspace + stream->positions),
-                 .matches = (int64_t *)(job->workspace + stream->matches)};
+    batch run = {
+        .walk = {job, source_to_search(job), .length = plan->question.length, .cut = stream->cut},
+        .search = {&stream->search, &plan->source.type, &plan->question, job->context,
+                   job->workspace, job->team, .sample = draw_sample, .pass = pass,
+                   .found = store_rank, .source = &run},
+        .hunts = (ms_hunt *)(job->workspace + stream->positions)};
     double start = job->team->stage_start;
     const double share = (job->team->stage_end - start) / (double)plan->tiles.count / (double)ranks;
     for (int64_t number = 0; number < plan->tiles.count; number++) {
         run.tile =
             ms_tile_at(&plan->source.layout, &plan->tiles, ms_begin_tiles(job, number, 0).start);
-        run.groups = ms_ceil_div(run.tile.slices, plan->group);
+        run.walk.tile = ms_tile_at(&run.walk.source->layout, &plan->tiles, number);
         run.search.slices = run.tile.slices;
         for (int64_t first = 0, end; first < ranks; first = end) {
             end = choose_bands(&run.search, stream, first);

@@ -30,19 +30,24 @@ static void keep_by_counting(const ms_search *search, quest *owner, char *keys, 
         memset(to, (int)(owner->low + 1 + i), (size_t)counts[i]);
 }
 
-static void keep_by_compressing(const ms_search *search, quest *owner, const char *keys,
-                                int64_t count, char *room) {
-    const int64_t total =
-        search->type->kernels->bracket(keys, count, owner->low + 1, owner->high - 1, room).inside;
-    char *to = claim(search, owner, total);
+static void keep(const ms_search *search, quest *owner, const char *keys, int64_t count) {
+    char *to = claim(search, owner, count);
     if (to)
-        memcpy(to, room, (size_t)(total * search->type->size));
+        memcpy(to, keys, (size_t)(count * search->type->size));
 }
 
+/* Keys at the ends are only counted, so that duplicates cannot fill the buffer. */
 static void hand_in(const ms_search *search, quest *owner, ms_census counted, char *keys,
                     char *room) {
-    /* Keys at the ends are only counted, so that duplicates cannot fill the buffer. */
     const ms_select_kernels *kernels = search->type->kernels;
+    const bool by_counting = search->type->size == 1 && owner->high - owner->low < COUNTED_BYTES;
+    /* Without ties, most of the keys are strays, and the ends are best counted without those. */
+    const bool sifted = !owner->tied && !by_counting;
+    if (sifted) {
+        counted.inside =
+            kernels->bracket(keys, counted.inside, owner->low, owner->high, room).inside;
+        keys = room;
+    }
     const int64_t at_low = kernels->count_equal(keys, counted.inside, owner->low);
     add(&owner->below, counted.below);
     add(&owner->at_low, at_low);
@@ -52,10 +57,13 @@ static void hand_in(const ms_search *search, quest *owner, ms_census counted, ch
     add(&owner->at_high, at_high);
     if (owner->low + 1 == owner->high || at_low + at_high == counted.inside)
         return;
-    if (search->type->size == 1 && owner->high - owner->low < COUNTED_BYTES)
+    if (by_counting)
         keep_by_counting(search, owner, keys, counted.inside);
+    else if (sifted && at_low + at_high == 0)
+        keep(search, owner, keys, counted.inside);
     else
-        keep_by_compressing(search, owner, keys, counted.inside, room);
+        keep(search, owner, room,
+             kernels->bracket(keys, counted.inside, owner->low + 1, owner->high - 1, room).inside);
 }
 
 /* With several bands, keys are copied out of the savings instead of moved within them. */

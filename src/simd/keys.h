@@ -13,6 +13,8 @@
  *   vcount_sum(v)                    the sum of the lanes; each is below 2^15
  *   vkey_load_pieces(from, step)     16 bytes from `from`, 16 from `from + step`, and so on
  *   vkey_zip_low(a, b), _high(a, b)  interleaves one half of each 16-byte piece of a and b
+ *   vkey_pack_bytes(v, most)         KEY_BYTES vectors as bytes, each clamped to -128 and `most`;
+ *                                    a piece holds that piece of v[0], then of v[1], and so on
  *   vcount_widen(from)               as many counts as fill a vi64; may read a whole vector */
 #ifndef MS_SIMD_KEYS_H
 #define MS_SIMD_KEYS_H

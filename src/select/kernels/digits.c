@@ -37,7 +37,9 @@ MS_INLINE int64_t count_below(const int8_t *digits, int64_t count, int8_t limit,
 ms_digit_range MS_FOR_TARGET(ms_narrow_digits)(const int8_t *digits, int64_t count, int64_t rank,
                                                int64_t enough, uintptr_t ahead,
                                                uintptr_t ahead_per_digit) {
-    prefetcher lines = {ahead, ahead_per_digit * STEP / 8 / 2};
+    /* A prefetch from a page that is not there walks the page tables every time. */
+    prefetcher lines = ahead ? (prefetcher){ahead, ahead_per_digit * STEP / 8 / 2}
+                             : (prefetcher){(uintptr_t)digits, 0};
     int64_t low = INT8_MIN;
     int64_t start = 0;
     int64_t end = count;
@@ -54,37 +56,48 @@ ms_digit_range MS_FOR_TARGET(ms_narrow_digits)(const int8_t *digits, int64_t cou
     return (ms_digit_range){(int)low, (int)(low + width - 1), {start, end - start}};
 }
 
-/* Lists the vectors with a match, then takes one match from each in rounds: a loop over each
- * vector's matches would mispredict at nearly every one. */
+MS_INLINE uint64_t matches_in(const int8_t *digits, int low, int high) {
+    const vkey moved = (vkey)((vcount)vkey_load(digits) + (lane_count)(INT8_MIN - low));
+    const uint64_t lowest_bits = UINT64_MAX / ((1U << VKEY_BITS_PER_LANE) - 1);
+    return vkey_bits((vkey)(moved < (lane_key)(INT8_MIN + high - low + 1))) & lowest_bits;
+}
+
+int64_t MS_FOR_TARGET(ms_first_digit)(const int8_t *digits, int low, int high) {
+    int64_t start = 0;
+    while (!matches_in(digits + start, low, high))
+        start += KEY_LANES;
+    return start + __builtin_ctzll(matches_in(digits + start, low, high)) / VKEY_BITS_PER_LANE;
+}
+
+/* Takes one match from each marked vector, in rounds: a loop over each vector's matches would
+ * mispredict at nearly every one. */
+MS_INLINE int64_t list_matches(uint64_t *matches, uint64_t marks, uint16_t *places) {
+    int64_t found = 0;
+    while (marks) {
+        uint64_t again = 0;
+        do {
+            const uint64_t vector = (uint64_t)__builtin_ctzll(marks);
+            const uint64_t bits = matches[vector];
+            places[found++] = (uint16_t)(vector * KEY_LANES +
+                                         (uint64_t)__builtin_ctzll(bits) / VKEY_BITS_PER_LANE);
+            matches[vector] = bits & (bits - 1);
+            again |= (uint64_t)((bits & (bits - 1)) != 0) << vector;
+            marks &= marks - 1;
+        } while (marks);
+        marks = again;
+    }
+    return found;
+}
+
 int64_t MS_FOR_TARGET(ms_locate_digits)(const int8_t *digits, int64_t count, int low, int high,
                                         uint16_t *places) {
     MS_ASSERT(count % KEY_LANES == 0 && count <= MS_LOCATED_DIGITS);
-    const uint64_t lowest_bits = UINT64_MAX / ((1U << VKEY_BITS_PER_LANE) - 1);
     uint64_t matches[MS_LOCATED_DIGITS / KEY_LANES];
-    uint32_t starts[MS_LOCATED_DIGITS / KEY_LANES];
-    int64_t pending = 0;
-    const lane_count to_bottom = (lane_count)(INT8_MIN - low);
-    const lane_key limit = (lane_key)(INT8_MIN + high - low + 1);
+    uint64_t marks = 0;
 #pragma GCC unroll 2
-    for (int64_t i = 0; i < count; i += KEY_LANES) {
-        const vkey moved = (vkey)((vcount)vkey_load(digits + i) + to_bottom);
-        const uint64_t bits = vkey_bits((vkey)(moved < limit)) & lowest_bits;
-        matches[pending] = bits;
-        starts[pending] = (uint32_t)i;
-        pending += bits != 0;
+    for (int64_t i = count / KEY_LANES - 1; i >= 0; i--) {
+        matches[i] = matches_in(digits + i * KEY_LANES, low, high);
+        marks = 2 * marks + (matches[i] != 0);
     }
-    int64_t found = 0;
-    while (pending > 0) {
-        const int64_t round = pending;
-        pending = 0;
-        for (int64_t i = 0; i < round; i++) {
-            const uint64_t bits = matches[i];
-            const uint32_t start = starts[i];
-            places[found++] = (uint16_t)(start + __builtin_ctzll(bits) / VKEY_BITS_PER_LANE);
-            matches[pending] = bits & (bits - 1);
-            starts[pending] = start;
-            pending += (bits & (bits - 1)) != 0;
-        }
-    }
-    return found;
+    return list_matches(matches, marks, places);
 }

@@ -6,25 +6,34 @@
 #include "select/kernels.h"
 #include "simd/keys.h"
 
+/* Only for narrower keys is a maximum one instruction everywhere. */
+enum { QUICK_MAXIMUM = KEY_BYTES < 8 };
+
 typedef struct encoder {
     vkey constant; /* the format's infinity or flip */
-    vkey nan_seen; /* negative in a lane that has met a NaN */
+    vkey seen;     /* the largest magnitude, or else negative in a lane that has met a NaN */
 } encoder;
 
 MS_INLINE encoder encoder_for(const ms_key_format *format) {
-    return (encoder){.constant = vkey_splat((lane_key)(format->infinity | format->flip))};
+    return (encoder){vkey_splat((lane_key)(format->infinity | format->flip)),
+                     vkey_splat(QUICK_MAXIMUM ? KEY_MIN : 0)};
+}
+
+MS_INLINE vkey magnitude_of(encoder *state, vkey floats) {
+    const vkey magnitude = floats & KEY_MAX;
+    state->seen = QUICK_MAXIMUM ? vkey_max(state->seen, magnitude)
+                                : state->seen | (state->constant - magnitude);
+    return magnitude;
 }
 
 MS_INLINE vkey encode(encoder *state, vkey elements, bool is_float) {
-    if (!is_float)
-        return elements ^ state->constant;
-    const vkey magnitude = elements & KEY_MAX;
-    state->nan_seen |= state->constant - magnitude;
-    return vkey_apply_sign(magnitude, elements);
+    return is_float ? vkey_apply_sign(magnitude_of(state, elements), elements)
+                    : elements ^ state->constant;
 }
 
 MS_INLINE bool saw_nan(const encoder *state) {
-    return vkey_any((vkey)(state->nan_seen < 0));
+    return vkey_any(QUICK_MAXIMUM ? (vkey)(state->seen > state->constant)
+                                  : (vkey)(state->seen < 0));
 }
 
 /* For a float, or with no infinity for a time. */
@@ -123,16 +132,29 @@ MS_INLINE void transpose_block(vkey *block, const char *from, int64_t step) {
     }
 }
 
-/* For KEY_LANES or more contiguous columns, from each of which 16 bytes or more can be read. */
+MS_INLINE void prefetch_columns(const char *from, int64_t step, int first) {
+    MS_UNROLL
+    for (int column = 0; column < KEY_LANES; column++)
+        ms_prefetch((uintptr_t)from + (uintptr_t)(first + column) * (uintptr_t)step);
+}
+
+/* For KEY_LANES or more contiguous columns, from each of which 16 bytes or more can be read. The
+ * processor does not see the next lines coming, as it reads them out of order. */
 MS_INLINE bool load_columns(ms_matrix from, const ms_key_format *format, lane_key *keys,
                             int64_t pitch, bool is_float) {
+    enum { COLUMNS_AHEAD = KEY_LANES < 16 ? 16 : KEY_LANES, LONG_ROW = 512 };
+    const bool prefetch = from.columns > LONG_ROW;
     encoder state = encoder_for(format);
     const int64_t last_row = ms_max(from.rows - PIECE_LANES, 0);
     for (int64_t next = 0; next < from.columns; next += KEY_LANES) {
         const int64_t column = ms_min(next, from.columns - KEY_LANES);
         const char *source = from.data + column * from.column_step;
+        if (prefetch)
+            prefetch_columns(source + from.rows * KEY_BYTES - 1, from.column_step, COLUMNS_AHEAD);
         for (int64_t next_row = 0; next_row < from.rows; next_row += PIECE_LANES) {
             const int64_t row = ms_min(next_row, last_row);
+            if (prefetch && next_row % (MS_CACHE_LINE / KEY_BYTES) == 0)
+                prefetch_columns(source + next_row * KEY_BYTES, from.column_step, COLUMNS_AHEAD);
             vkey block[PIECE_LANES];
             transpose_block(block, source + row * KEY_BYTES, from.column_step);
             lane_key *to = keys + row * pitch + column;

@@ -6,6 +6,8 @@
 
 enum {
     PREFETCH_BYTES = 2048, /* on 2^24 float32, 512 took 35% longer and 4096 no less */
+    /* Loaded before any is stored, as a load may have to wait for the stores before it. */
+    SIFTED_VECTORS = 8,
     LINE_KEYS = MS_CACHE_LINE / KEY_BYTES,
     /* The most keys that one vector of counts can tally, in whole groups of four vectors. */
     TALLY_KEYS = KEY_LANES * ((MS_KEY_BITS == 8 ? UINT8_MAX : INT16_MAX) / 4 * 4),
@@ -147,10 +149,14 @@ static ms_census bracket(const void *buffer, int64_t count, int64_t low, int64_t
     for (int64_t i = 0; i < count;) {
         const int64_t end = ms_min(count, i + TALLY_KEYS);
         vcount counts = {0};
-        for (; i + LINE_KEYS <= end; i += LINE_KEYS) {
+        for (; i + SIFTED_VECTORS * (int64_t)KEY_LANES <= end;) {
+            vkey held[SIFTED_VECTORS];
             MS_UNROLL
-            for (int j = 0; j < LINE_KEYS; j += KEY_LANES)
-                kept += sift(vkey_load(keys + i + j), (lane_key)low, (lane_key)high, kept, &counts);
+            for (int j = 0; j < SIFTED_VECTORS; j++, i += KEY_LANES)
+                held[j] = vkey_load(keys + i);
+            MS_UNROLL
+            for (int j = 0; j < SIFTED_VECTORS; j++)
+                kept += sift(held[j], (lane_key)low, (lane_key)high, kept, &counts);
         }
         for (; i < end; i += KEY_LANES)
             kept +=
@@ -159,107 +165,6 @@ static ms_census bracket(const void *buffer, int64_t count, int64_t low, int64_t
     }
     /* A bracket that reaches the largest key keeps the padding too. */
     return (ms_census){below, high == KEY_MAX ? count - below : kept - (lane_key *)output};
-}
-
-MS_INLINE bool screen_as(const char *from, int64_t count, const ms_key_format *format, lane_key low,
-                         lane_key high, lane_key *output, ms_census *census, bool is_float) {
-    encoder state = encoder_for(format);
-    lane_key *kept = output;
-    int64_t below = 0;
-    for (int64_t lines; (lines = ms_min(count, TALLY_KEYS) / LINE_KEYS) > 0;) {
-        vcount counts = {0};
-        count -= lines * LINE_KEYS;
-        for (const char *end = from + lines * MS_CACHE_LINE; from < end; from += MS_CACHE_LINE) {
-            ms_prefetch((uintptr_t)from + PREFETCH_BYTES);
-            MS_UNROLL
-            for (int offset = 0; offset < MS_CACHE_LINE; offset += MS_VECTOR_BYTES) {
-                const vkey v = encode(&state, vkey_load(from + offset), is_float);
-                const vkey is_below = (vkey)(v < low);
-                counts = vcount_tally(counts, is_below);
-                vkey_store(kept, v);
-                kept += vkey_all(is_below | (vkey)(v > high)) ? 0 : KEY_LANES;
-            }
-        }
-        below += vcount_sum(counts);
-    }
-    bool has_nan = saw_nan(&state);
-    if (count > 0) {
-        memcpy(kept, from, (size_t)count * KEY_BYTES);
-        has_nan |= encode_in_place(kept, count, format);
-        below += count_below(kept, count, low);
-    }
-    *census = (ms_census){below, kept - output + count};
-    return !has_nan;
-}
-
-static bool screen(const void *elements, int64_t count, const ms_key_format *format, int64_t low,
-                   int64_t high, void *kept, ms_census *census) {
-    MS_ASSERT(!format->swapped && low >= KEY_MIN && low <= high && high <= KEY_MAX);
-    if (format->infinity)
-        return screen_as(elements, count, format, (lane_key)low, (lane_key)high, kept, census,
-                         true);
-    return screen_as(elements, count, format, (lane_key)low, (lane_key)high, kept, census, false);
-}
-
-/* Four vectors stay in registers while the ranges go by. */
-MS_INLINE lane_key *sift_several(const vkey *keys, const vkey *ends, int range_count, vcount *below,
-                                 lane_key *kept) {
-    vkey outside[4];
-    MS_UNROLL
-    for (int j = 0; j < 4; j++)
-        outside[j] = vkey_splat(-1);
-    for (int range = 0; range < range_count; range++, ends += 2) {
-        vcount counts = below[range];
-        MS_UNROLL
-        for (int j = 0; j < 4; j++) {
-            const vkey is_below = (vkey)(keys[j] < ends[0]);
-            counts = vcount_tally(counts, is_below);
-            outside[j] &= is_below | (vkey)(keys[j] > ends[1]);
-        }
-        below[range] = counts;
-    }
-    MS_UNROLL
-    for (int j = 0; j < 4; j++)
-        kept += vkey_store_unless(kept, keys[j], outside[j]);
-    return kept;
-}
-
-static bool screen_several(const void *elements, int64_t count, const ms_key_format *format,
-                           const ms_key_pair *ranges, int range_count, void *output,
-                           ms_censuses *census) {
-    enum { STEP = 4 * KEY_LANES };
-    MS_ASSERT(!format->swapped && range_count <= MS_MOST_RANGES);
-    const bool is_float = format->infinity != 0;
-    const char *from = elements;
-    encoder state = encoder_for(format);
-    lane_key *kept = output;
-    vkey ends[MS_MOST_RANGES][2];
-    *census = (ms_censuses){0};
-    for (int range = 0; range < range_count; range++) {
-        ends[range][0] = vkey_splat((lane_key)ranges[range].lower);
-        ends[range][1] = vkey_splat((lane_key)ranges[range].upper);
-    }
-    for (int64_t steps; (steps = ms_min(count, TALLY_KEYS) / STEP) > 0; count -= steps * STEP) {
-        vcount below[MS_MOST_RANGES] = {{0}};
-        for (int64_t step = 0; step < steps; step++) {
-            vkey keys[4];
-            MS_UNROLL
-            for (int j = 0; j < 4; j++, from += MS_VECTOR_BYTES) {
-                if (j * MS_VECTOR_BYTES % MS_CACHE_LINE == 0)
-                    ms_prefetch((uintptr_t)from + PREFETCH_BYTES);
-                keys[j] = encode(&state, vkey_load(from), is_float);
-            }
-            kept = sift_several(keys, (const vkey *)ends, range_count, below, kept);
-        }
-        for (int range = 0; range < range_count; range++)
-            census->below[range] += vcount_sum(below[range]);
-    }
-    memcpy(kept, from, (size_t)count * KEY_BYTES);
-    const bool has_nan = encode_in_place(kept, count, format) || saw_nan(&state);
-    for (int range = 0; count > 0 && range < range_count; range++)
-        census->below[range] += count_below(kept, count, ranges[range].lower);
-    census->inside = kept - (lane_key *)output + count;
-    return !has_nan;
 }
 
 #endif

@@ -7,9 +7,7 @@
 static int64_t select_rank(const void *keys, int64_t count, int64_t rank,
                            const ms_select_scratch *scratch) {
     MS_ASSERT(rank >= 0 && rank < count);
-    return MS_FOR_TARGET(ms_narrow_digits)(keys, count, rank, 0, (uintptr_t)scratch->ahead,
-                                           scratch->ahead != NULL)
-        .low;
+    return MS_FOR_TARGET(ms_narrow_digits)(keys, count, rank, 0, (uintptr_t)scratch->ahead, 1).low;
 }
 
 static bool select_several(const void *keys, int64_t count, const ms_key_format *format,
@@ -82,89 +80,126 @@ typedef struct candidates {
     const ms_key_format *format;
 } candidates;
 
-/* Many elements with one digit are often all the same, which a count shows for an eighth of the
- * cost of keeping them. If so, gives their key. */
-static bool all_alike(const candidates *left, const int8_t *digits, ms_digit_range wanted,
-                      lane_key *key) {
-    enum { SEARCHED = 128 };
-    uint16_t places[SEARCHED];
-    if (left->count < SEARCHED || wanted.census.inside <= ms_max(FEW_KEYS, left->count / 32) ||
-        !MS_FOR_TARGET(ms_locate_digits)(digits, SEARCHED, wanted.low, wanted.high, places))
-        return false;
+MS_INLINE lane_key key_of_element(lane_key element, const ms_key_format *format) {
+    encoder state = encoder_for(format);
+    return encode(&state, vkey_splat(element), format->infinity != 0)[0];
+}
+
+/* An element that may be common among the candidates, and how many have its bits. */
+typedef struct repeated {
+    lane_key key;
+    int64_t count;
+} repeated;
+
+static repeated count_repeats(const candidates *left, int64_t position) {
     const char *elements = left->data;
-    const lane_key element =
-        load_element(elements + element_of_digit(places[0]) * KEY_BYTES, false);
+    const lane_key element = load_element(elements + position * KEY_BYTES, false);
     const int64_t whole = left->count & -KEY_LANES;
     int64_t same = count_equal(elements, whole, element);
     for (int64_t i = whole; i < left->count; i++)
         same += load_element(elements + i * KEY_BYTES, false) == element;
-    encoder state = encoder_for(left->format);
-    *key = encode(&state, vkey_splat(element), left->format->infinity != 0)[0];
-    return same == wanted.census.inside;
+    return (repeated){key_of_element(element, left->format), same};
 }
 
-/* A round's digits serve every rank, until they are overwritten. */
+/* Keeps up to `most` keys of a range, all but the copies of one. */
+static int64_t keep_others(lane_key *kept, candidates left, key_range range, lane_key common,
+                           int64_t most) {
+    const bool is_float = left.format->infinity != 0;
+    const char *elements = left.data;
+    encoder state = encoder_for(left.format);
+    int64_t count = 0;
+    for (int64_t i = 0; i < left.count && count < most; i += KEY_LANES) {
+        /* The last vector overlaps the one before. */
+        const int64_t start = ms_min(i, left.count - KEY_LANES);
+        const vkey v = encode(&state, vkey_load(elements + start * KEY_BYTES), is_float);
+        vkey dropped = (vkey)(v < range.low) | (vkey)(v > range.high) | (vkey)(v == common);
+        if (MS_UNLIKELY(start < i))
+            dropped |= ~vkey_lanes_from(i - start);
+        count += vkey_store_unless(kept + count, v, dropped);
+    }
+    return ms_min(count, most);
+}
+
+/* For a crowded digit, which is often one value, or that and a few more. One copy of it stands for
+ * all. */
+static candidates thin_out(lane_key *kept, const candidates *left, ms_census digit, key_range range,
+                           repeated common) {
+    const int64_t others = keep_others(kept, *left, range, common.key,
+                                       ms_clamp(digit.inside - common.count, 0, digit.inside - 1));
+    const int64_t ties = digit.inside - others;
+    const int64_t rank = left->rank - digit.below;
+    const int64_t tie = rank - count_below(kept, others, common.key);
+    if (tie >= 0 && tie < ties) {
+        kept[0] = kept[1] = common.key;
+        return (candidates){kept, ms_min(ties - tie, 2), 0, &ms_already_keys};
+    }
+    kept[others] = common.key;
+    return (candidates){kept, others + 1, tie < 0 ? rank : rank - (ties - 1), &ms_already_keys};
+}
+
+/* A round's digits serve every rank up to the last, until they are overwritten. */
 typedef struct round_digits {
     scale map;
+    int64_t last_rank;
     bool written;
 } round_digits;
 
 /* Leaves fewer candidates, as keys in `room`. False if there is a NaN. */
 MS_INLINE bool run_round(candidates *left, round_digits *round, char *room, uintptr_t ahead) {
-    const scale map = round->map;
     const int64_t count = left->count;
     const int64_t padded = (count + MS_VECTOR_BYTES - 1) & -MS_VECTOR_BYTES;
     int8_t *digits = (int8_t *)room;
-    if (!round->written && !write_digits(digits, left->data, count, map, left->format, ahead))
+    if (!round->written &&
+        !write_digits(digits, left->data, count, &round->map, left->format, ahead))
         return false;
     round->written = true;
     /* A pass takes a cycle for 50 digits and a pick about 5, so a last halving would not pay. */
     const int64_t enough = ms_max(FEW_KEYS / 2, count / 128);
     ms_digit_range found = MS_FOR_TARGET(ms_narrow_digits)(
-        digits, padded, left->rank, enough, ahead + (uintptr_t)count * KEY_BYTES / 2, KEY_BYTES);
-    if (found.high == INT8_MAX) {
+        digits, padded, left->rank, enough, ahead ? ahead + (uintptr_t)count * KEY_BYTES / 2 : 0,
+        KEY_BYTES);
+    if (found.high == PADDING_DIGIT) {
         found.high--;
         found.census.inside = count - found.census.below;
     }
-    const key_range next = keys_of_digits(map, found);
+    const int64_t inside = found.census.inside;
+    const key_range range = keys_of_digits(round->map, found);
+    repeated common = {range.low, range.low == range.high ? inside : 0};
+    if (common.count == 0 && inside > ms_max(FEW_KEYS, count / 32))
+        common = count_repeats(
+            left, element_of_digit(MS_FOR_TARGET(ms_first_digit)(digits, found.low, found.high)));
     lane_key *kept = (lane_key *)(room + padded);
-    lane_key only = next.low;
-    if (next.low == next.high || all_alike(left, digits, found, &only)) {
-        kept[0] = kept[1] = only;
-        found.census = (ms_census){
-            left->rank, ms_min(found.census.below + found.census.inside - left->rank, 2)};
-    } else if (found.census.inside <= count / SPARSE) {
+    if (common.count < inside && inside <= ms_max(FEW_KEYS, count / SPARSE)) {
         pick_keys(kept, left->data, digits, padded, found);
-        encode_in_place(kept, found.census.inside, left->format);
+        encode_in_place(kept, inside, left->format);
+        *left = (candidates){kept, inside, left->rank - found.census.below, &ms_already_keys};
     } else {
-        kept = (lane_key *)room;
-        round->written = false;
-        load(&(ms_matrix){left->data, 1, count, 0, KEY_BYTES}, left->format, kept, count);
-        bracket(kept, count, next.low, next.high, kept);
+        round->written = inside - common.count <= count / 4;
+        *left =
+            thin_out(round->written ? kept : (lane_key *)room, left, found.census, range, common);
     }
-    *left =
-        (candidates){kept, found.census.inside, left->rank - found.census.below, &ms_already_keys};
     return true;
 }
 
 typedef enum outcome { HAS_NAN, FOUND_ONE, FOUND_BOTH } outcome;
 
 /* Rounds take their range from a sample for as long as each keeps an eighth of the keys at most.
- * After that they use the whole range, and each removes seven bits from it: the time is linear on
- * any data. The next key of a pair is nearly always among the last candidates. */
+ * After that they use the whole range, and each removes nearly seven bits from it: the time is
+ * linear on any data. The next key of a pair is nearly always among the last candidates. */
 static outcome select_among(candidates left, bool pair, round_digits *first_round,
                             const ms_select_scratch *scratch, ms_key_pair *keys) {
     MS_ASSERT(left.rank >= 0 && left.rank < left.count);
     char *room = scratch->first;
-    uintptr_t ahead = (uintptr_t)(scratch->ahead ? scratch->ahead : left.data);
+    uintptr_t ahead = first_round->written ? 0 : (uintptr_t)scratch->ahead;
     bool sample = !scratch->distrust_samples || left.format != &ms_already_keys;
-    round_digits later;
+    round_digits later = {0};
     for (round_digits *round = first_round; left.count > FEW_KEYS; round = &later) {
         const int64_t count = left.count;
         later.written = false;
         first_round->written &= round == first_round || room != scratch->first;
         if (!round->written && sample) {
-            round->map = scale_from_sample(left.data, count, left.format);
+            round->map = scale_from_sample(left.data, count, left.format, left.rank,
+                                           ms_max(left.rank, round->last_rank));
         } else if (!round->written) {
             const key_range range = range_of(left.data, count);
             const int64_t same =
@@ -173,14 +208,14 @@ static outcome select_among(candidates left, bool pair, round_digits *first_roun
                 *keys = (ms_key_pair){range.low, range.low};
                 return left.rank + pair < same ? FOUND_BOTH : FOUND_ONE;
             }
-            round->map = scale_for(range, 0);
+            round->map = scale_for(range, 0, false, false);
         }
         if (!run_round(&left, round, room, ahead))
             return HAS_NAN;
 
         sample &= left.count <= count / SPARSE;
         room = room == scratch->first ? scratch->second : scratch->first;
-        ahead = (uintptr_t)left.data;
+        ahead = 0;
     }
     *keys = select_among_few(left.data, left.count, left.rank, pair);
     return left.rank + pair < left.count ? FOUND_BOTH : FOUND_ONE;
@@ -200,7 +235,7 @@ static bool select_several(const void *elements, int64_t count, const ms_key_for
     if (format && count <= FEW_KEYS)
         return false;
     candidates all = {elements, count, 0, format ? format : &ms_already_keys};
-    round_digits first_round = {0};
+    round_digits first_round = {.last_rank = ranks[rank_count - 1].index};
     for (int64_t i = 0; i < rank_count; i++) {
         all.rank = ranks[i].index;
         outcome found = select_among(all, ms_is_between(ranks[i]), &first_round, scratch, &keys[i]);

@@ -1,5 +1,5 @@
 /* Every kernel, for keys of MS_KEY_BITS. */
-#include "select/kernels/scan.inc"
+#include "select/kernels/screen.inc"
 #include "select/kernels/select.inc"
 #include "select/kernels/sorted.inc"
 

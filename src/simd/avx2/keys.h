@@ -124,6 +124,24 @@ MS_INLINE vkey vkey_zip_high(vkey a, vkey b) {
     return (vkey)MS_EPI(_mm256_unpackhi)((__m256i)a, (__m256i)b);
 }
 
+/* Saturating the halves of a 64-bit lane apart keeps a small lane's value, and leaves a large one
+ * large. */
+MS_INLINE __m256i pack_to_16_bits(const vkey *v) {
+    if (KEY_BYTES <= 2)
+        return (__m256i)v[0];
+    const __m256i first = _mm256_packs_epi32((__m256i)v[0], (__m256i)v[1]);
+    return KEY_BYTES == 4
+               ? first
+               : _mm256_packs_epi32(first, _mm256_packs_epi32((__m256i)v[2], (__m256i)v[3]));
+}
+
+MS_INLINE vkey vkey_pack_bytes(const vkey *v, int8_t most) {
+    const __m256i bytes =
+        KEY_BYTES == 1 ? (__m256i)v[0]
+                       : _mm256_packs_epi16(pack_to_16_bits(v), pack_to_16_bits(v + KEY_BYTES / 2));
+    return (vkey)_mm256_min_epi8(bytes, _mm256_set1_epi8(most));
+}
+
 MS_INLINE vi64 vcount_widen(const lane_count *from) {
 #if MS_KEY_BITS == 64
     return (vi64)vkey_load(from);

@@ -98,6 +98,24 @@ MS_INLINE vkey vkey_zip_high(vkey a, vkey b) {
     return (vkey)MS_EPI(_mm512_unpackhi)((__m512i)a, (__m512i)b);
 }
 
+/* Saturating the halves of a 64-bit lane apart keeps a small lane's value, and leaves a large one
+ * large. */
+MS_INLINE __m512i pack_to_16_bits(const vkey *v) {
+    if (KEY_BYTES <= 2)
+        return (__m512i)v[0];
+    const __m512i first = _mm512_packs_epi32((__m512i)v[0], (__m512i)v[1]);
+    return KEY_BYTES == 4
+               ? first
+               : _mm512_packs_epi32(first, _mm512_packs_epi32((__m512i)v[2], (__m512i)v[3]));
+}
+
+MS_INLINE vkey vkey_pack_bytes(const vkey *v, int8_t most) {
+    const __m512i bytes =
+        KEY_BYTES == 1 ? (__m512i)v[0]
+                       : _mm512_packs_epi16(pack_to_16_bits(v), pack_to_16_bits(v + KEY_BYTES / 2));
+    return (vkey)_mm512_min_epi8(bytes, _mm512_set1_epi8(most));
+}
+
 MS_INLINE vi64 vcount_widen(const lane_count *from) {
     typedef lane_count eight_counts __attribute__((vector_size(8 * KEY_BYTES)));
     eight_counts counts;

@@ -102,6 +102,24 @@ MS_INLINE vkey vkey_zip_high(vkey a, vkey b) {
     return (vkey)MS_SIGNED(vzip2q)((neon_keys)a, (neon_keys)b);
 }
 
+MS_INLINE int32x4_t pack_to_32_bits(const vkey *v) {
+    return KEY_BYTES == 8 ? vqmovn_high_s64(vqmovn_s64((int64x2_t)v[0]), (int64x2_t)v[1])
+                          : (int32x4_t)v[0];
+}
+
+MS_INLINE int16x8_t pack_to_16_bits(const vkey *v) {
+    return KEY_BYTES >= 4
+               ? vqmovn_high_s32(vqmovn_s32(pack_to_32_bits(v)), pack_to_32_bits(v + KEY_BYTES / 4))
+               : (int16x8_t)v[0];
+}
+
+MS_INLINE vkey vkey_pack_bytes(const vkey *v, int8_t most) {
+    const int8x16_t bytes = KEY_BYTES >= 2 ? vqmovn_high_s16(vqmovn_s16(pack_to_16_bits(v)),
+                                                             pack_to_16_bits(v + KEY_BYTES / 2))
+                                           : (int8x16_t)v[0];
+    return (vkey)vminq_s8(bytes, vdupq_n_s8(most));
+}
+
 MS_INLINE vi64 vcount_widen(const lane_count *from) {
     return (vi64){(int64_t)from[0], (int64_t)from[1]};
 }

@@ -76,6 +76,16 @@ MS_INLINE vkey vkey_zip_high(vkey a, vkey b) {
     return __builtin_shufflevector(a, b, MS_PASTE(MS_ZIP, MS_KEY_BITS)(KEY_LANES / 2));
 }
 
+MS_INLINE vkey vkey_pack_bytes(const vkey *v, int8_t most) {
+    typedef int8_t lane_bytes __attribute__((vector_size(KEY_LANES)));
+    lane_bytes parts[KEY_BYTES];
+    MS_UNROLL
+    for (int i = 0; i < KEY_BYTES; i++)
+        parts[i] = __builtin_convertvector(
+            vkey_min(vkey_max(v[i], vkey_splat(INT8_MIN)), vkey_splat(most)), lane_bytes);
+    return vkey_load(parts);
+}
+
 MS_INLINE vi64 vcount_widen(const lane_count *from) {
     return (vi64){(int64_t)from[0], (int64_t)from[1]};
 }

@@ -132,6 +132,8 @@ static void check(const scene *s, const char *x, ms_select_tuning tuning) {
     /* As if the workspace held only some of the bands. */
     if (plan.regime == MS_SELECT_STREAM && roll(2))
         plan.stream.search.bands = 1 + roll(plan.stream.search.bands);
+    if (roll(2))
+        plan.stream.search.shared_keys = 1;
     const int64_t results = s->slices * s->question.ranks;
     const size_t size = midspan_dtype_size(result_type(s));
     const guarded work = guarded_alloc((size_t)owner.scratch_bytes, GUARD_AFTER);
@@ -224,6 +226,7 @@ int main(int argc, char **argv) {
             try_scene(dtype, 1 + roll(3000), 1 + roll(3));
         }
         try_scene(dtype, 60000 + roll(30000), 1 + roll(3));
+        try_scene(dtype, 132000 + roll(10000), 1); /* enough for a second thread */
         the_workspace_keeps_to_its_limit(dtype);
     }
     return EXIT_SUCCESS;

@@ -100,6 +100,32 @@ static void threads_change_no_bit(void **state) {
     }
 }
 
+/* Large enough for the hunt to go strand by strand: in one stage or several, along one axis or two,
+ * and with strands that share cache lines or do not. */
+static void indices_follow_the_axes_and_not_memory(void **state) {
+    (void)state;
+    static const trial views[] = {
+        {MIDSPAN_FLOAT32, 2, {300, 270}, {4, 1200}, .reduced = 3},
+        {MIDSPAN_INT16, 2, {3, 20001}, {2, -6}, .reduced = 3},
+        {MIDSPAN_FLOAT64, 3, {5, 40, 260}, {-8, 40, 1600}, .reduced = 7},
+        {MIDSPAN_UINT8, 3, {4, 33, 300}, {9900, 1, 33}, .reduced = 7},
+        {MIDSPAN_FLOAT16, 3, {20, 300, 3}, {6, 120, 2}, .reduced = 7},
+        {MIDSPAN_INT8, 2, {1100, 256}, {1, 1100}, .reduced = 3},
+    };
+    static const pattern patterns[] = {RANDOM_BITS, TWO_VALUES, SORTED, SOME_NANS};
+    for (unsigned i = 0; i < 4 * sizeof views / sizeof *views; i++) {
+        trial test = views[i / 4];
+        test.pattern = patterns[i % 4];
+        test.k = test.pattern == SORTED ? slice_length(&test) : 0;
+        test.ties = (i + i / 4) % 2 ? MIDSPAN_TIES_STABLE : MIDSPAN_TIES_FIRST;
+        test.indexed = true;
+        test.output_spacing = 1;
+        test.threads = 1 + (int)i % 3;
+        test.seed = i;
+        assert_true(trial_passes(&test));
+    }
+}
+
 static void check_workspace(midspan_dtype dtype, int64_t length, int64_t slices, int axis,
                             int threads) {
     const int64_t shape[2] = {axis ? slices : length, axis ? length : slices};
@@ -173,6 +199,7 @@ int main(void) {
         cmocka_unit_test(a_fooled_sample_costs_a_pass_for_each_bit_at_most),
         cmocka_unit_test(keys_that_fool_every_round_are_selected),
         cmocka_unit_test(threads_change_no_bit),
+        cmocka_unit_test(indices_follow_the_axes_and_not_memory),
         cmocka_unit_test(the_workspace_keeps_to_its_limit),
         cmocka_unit_test(more_than_2_to_the_32_elements),
         cmocka_unit_test(a_long_pass_can_be_cancelled),

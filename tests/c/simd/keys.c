@@ -80,6 +80,20 @@ static void check_memory(uint64_t *seed) {
         EXPECT((uint64_t)vcount_widen(counts)[i] == counts[i]);
 }
 
+static void check_packing(uint64_t *seed) {
+    vkey keys[KEY_BYTES];
+    for (int part = 0; part < KEY_BYTES; part++)
+        keys[part] = any_keys(seed) >> (int)random_below(seed, MS_KEY_BITS);
+    const int8_t most = (int8_t)random_below(seed, 128);
+    int8_t bytes[MS_VECTOR_BYTES];
+    vkey_store(bytes, vkey_pack_bytes(keys, most));
+    for (int i = 0; i < MS_VECTOR_BYTES; i++) {
+        const int lane = i / PIECE_BYTES * PIECE_LANES + i % PIECE_LANES;
+        const int64_t key = (int64_t)keys[i % PIECE_BYTES / PIECE_LANES][lane];
+        EXPECT(bytes[i] == (key < INT8_MIN ? INT8_MIN : key > most ? most : key));
+    }
+}
+
 static void check_round(uint64_t *seed) {
     const vkey a = any_keys(seed);
     const vkey b = any_keys(seed);
@@ -87,6 +101,7 @@ static void check_round(uint64_t *seed) {
     check_lanes(a, b, mask, random_below(seed, KEY_LANES + 1));
     check_across_lanes(a, mask);
     check_memory(seed);
+    check_packing(seed);
 }
 
 const simd_checks MS_FOR_TARGET(MS_PASTE(keys, MS_KEY_BITS)) = {check_round};
