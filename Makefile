@@ -57,10 +57,11 @@ export CCACHE_BASEDIR := $(CURDIR)
 # A test build leaves out the kernels that this processor cannot run.
 HAS_AVX512 := $(shell grep -qs avx512vl /proc/cpuinfo && echo ON || echo OFF)
 RUNNABLE := -DMIDSPAN_AVX512=$(HAS_AVX512)
+CHOSEN_ISA = $$(build/release/cli/midspan info | sed -n 's/^isa: //p')
 
 # $(call configure,NAME,OPTIONS) sets up build/NAME, and $(call compile,NAME,TARGETS) builds in it.
 # $(call suite,NAME,OPTIONS) does both, and runs the tests.
-configure = .ci/quietly cmake -S . -B build/$(1) -G Ninja $(2)
+configure = .ci/quietly cmake -S . -B build/$(1) -G Ninja --no-warn-unused-cli $(2)
 compile = .ci/quietly cmake --build build/$(1) --target $(or $(2),all)
 suite = $(call configure,$(1),$(2)) && $(call compile,$(1)) && $(CTEST) build/$(1)
 
@@ -186,7 +187,6 @@ test-asan: test-tools
 	$(call suite,asan,$(STRICT) $(RUNNABLE) -DMIDSPAN_SANITIZE=address$(COMMA)undefined)
 
 # These tests run only the kernels that the library chooses.
-CHOSEN_ISA = $$(build/release/cli/midspan info | sed -n 's/^isa: //p')
 test-tsan: test-tools build
 	$(call configure,tsan,$(STRICT) -DMIDSPAN_ONLY_ISA=$(CHOSEN_ISA) -DMIDSPAN_SANITIZE=thread)
 	$(call compile,tsan,test_fork test_pool test_threads test_ge_threads)
@@ -233,19 +233,21 @@ AARCH64 := $(call only,neon) --toolchain cmake/aarch64.cmake
 test-aarch64: cross-tools
 	$(call suite,aarch64,$(AARCH64))
 
-# Zig brings Clang, musl and macOS's headers.
-ZIG := --toolchain cmake/zig.cmake -DMIDSPAN_CANN=OFF -DMIDSPAN_WERROR=ON
-test-musl test-macos: export PATH := $(CURDIR)/build/zig/ziglang:$(PATH)
-test-musl test-macos: export ZIG_GLOBAL_CACHE_DIR := $(CURDIR)/build/zig/cache
-
-test-musl: build-tools build/zig/ready
-	$(call configure,musl,$(ZIG) $(call only,portable) -DZIG_TARGET=$(shell uname -m)-linux-musl)
-	$(call compile,musl,midspan midspan_command sweeps)
-	$(CTEST) build/musl -L 'sweep|command'
+# Naming the system makes it a cross build, which needs no cmocka. The command must print the same.
+MUSL := -DCMAKE_C_COMPILER=musl-gcc -DCMAKE_SYSTEM_NAME=Linux
+test-musl: build
+	$(NEED) musl-tools
+	$(call suite,musl,$(call only,$(CHOSEN_ISA)) $(MUSL))
+	for file in examples/digits.csv tests/fuzz/seeds/text/utf16.txt; do \
+	    build/release/cli/midspan pdist $$file -o build/musl/expected.csv && \
+	    build/musl/cli/midspan pdist $$file | cmp - build/musl/expected.csv || exit; done
 
 # Compiled and linked, never run, and so not optimised.
+test-macos: export PATH := $(CURDIR)/build/zig/ziglang:$(PATH)
+test-macos: export ZIG_GLOBAL_CACHE_DIR := $(CURDIR)/build/zig/cache
 test-macos: build-tools build/zig/ready
-	$(call configure,macos,$(ZIG) -DZIG_TARGET=aarch64-macos -DCMAKE_C_FLAGS_RELEASE=-O0)
+	$(call configure,macos,--toolchain tests/macos/toolchain.cmake -DCMAKE_C_FLAGS_RELEASE=-O0 \
+	    -DMIDSPAN_CANN=OFF -DMIDSPAN_WERROR=ON)
 	$(call compile,macos)
 
 # ---- Linters ----

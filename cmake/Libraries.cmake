@@ -1,17 +1,20 @@
 # The shared and the static library. Both come from one object, merged from midspan_internal, in
 # which the internal symbols are local: they cannot clash with a program's own.
 set(merged ${PROJECT_BINARY_DIR}/midspan${CMAKE_C_OUTPUT_EXTENSION})
-set(archive $<TARGET_FILE:midspan_internal>)
 if(APPLE)
   # Apple's linker makes hidden symbols local as it merges.
-  set(merge COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${merged} -Wl,-force_load,${archive})
+  get_target_property(kernels midspan_internal SOURCES)
+  list(FILTER kernels INCLUDE REGEX TARGET_OBJECTS)
+  separate_arguments(compiler_arguments UNIX_COMMAND "${CMAKE_C_COMPILER_ARG1}")
+  set(merge COMMAND ${CMAKE_C_COMPILER} ${compiler_arguments} -r -nostdlib -o ${merged}
+    $<TARGET_OBJECTS:midspan_internal> ${kernels})
 else()
-  set(merge COMMAND ${CMAKE_LINKER} -r -o ${merged} --whole-archive ${archive})
+  set(merge COMMAND ${CMAKE_LINKER} -r -o ${merged} --whole-archive $<TARGET_FILE:midspan_internal>)
   if(CMAKE_OBJCOPY)
     list(APPEND merge COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged})
   endif()
 endif()
-add_custom_command(OUTPUT ${merged} ${merge} DEPENDS midspan_internal VERBATIM)
+add_custom_command(OUTPUT ${merged} ${merge} DEPENDS midspan_internal COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(midspan_merged DEPENDS ${merged})
 
 add_library(midspan SHARED ${merged})

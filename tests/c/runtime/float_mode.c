@@ -60,7 +60,9 @@ static const char *fault_in_mode(int rounding, double p) {
     (void)fesetround(rounding);
     flush_subnormals();
     (void)feclearexcept(FE_ALL_EXCEPT);
+#ifdef __GLIBC__
     (void)feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+#endif
     const uint64_t before = control_word();
     const bool computed_again = compute(&actual, p, 3);
     const bool kept = control_word() == before && !fetestexcept(FE_ALL_EXCEPT);
