@@ -71,14 +71,14 @@ void ms_measure_blocks(ms_box *box) {
 
 /* The innermost axis that is not whole while rows are short; then the one whose windows reach
  * furthest out of the block for its size. Null if none may grow. */
-static ms_box_axis *axis_to_grow(ms_box *box, int64_t row_keys, uint64_t stuck) {
+static ms_box_axis *axis_to_grow(ms_box *box, int64_t row_keys, const bool *stuck) {
     ms_box_axis *best = NULL;
     bool in_row = true;
     for (int a = box->rank - 1; a >= 0; a--) {
         ms_box_axis *axis = &box->axis[a];
         if (axis->outputs >= axis->length)
             continue;
-        if (!(stuck >> a & 1)) {
+        if (!stuck[a]) {
             if (in_row && axis->outputs < ms_ceil_div(row_keys, axis->pitch))
                 return axis;
             if (!best || (double)(axis->side - 1) * (double)best->outputs >
@@ -94,14 +94,16 @@ void ms_cut_blocks(ms_box *box, ms_block_wish wish) {
     for (int a = 0; a < box->rank; a++)
         box->axis[a].outputs = box->axis[a].unit;
     ms_measure_blocks(box);
-    uint64_t stuck = wish.fixed_axes;
+    bool stuck[MIDSPAN_MAX_RANK];
+    for (int a = 0; a < MIDSPAN_MAX_RANK; a++)
+        stuck[a] = wish.fixed_axes >> a & 1;
     for (ms_box_axis *axis; (axis = axis_to_grow(box, wish.row_keys, stuck));) {
         const int64_t room = wish.most_keys / (box->keys / ms_block_extent(axis)) - axis->side + 1;
         const int64_t others = box->blocks / ms_ceil_div(axis->length, axis->outputs);
         const int64_t share = ms_ceil_div(axis->length, ms_ceil_div(wish.least_blocks, others));
         const int64_t wanted = ms_round_up(ms_min(2 * axis->outputs, share), axis->unit);
         const int64_t grown = ms_min(wanted, room / axis->unit * axis->unit);
-        stuck |= (uint64_t)(grown <= axis->outputs) << (axis - box->axis);
+        stuck[axis - box->axis] = grown <= axis->outputs;
         axis->outputs = ms_max(axis->outputs, grown);
         ms_measure_blocks(box);
     }

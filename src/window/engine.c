@@ -60,7 +60,7 @@ void ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view
     const ms_window_limits limits = {
         ms_max(MS_FREE_WORKSPACE, x->count / MS_INPUT_PER_WORKSPACE * x->item_size),
         tuning->block_keys ? tuning->block_keys : INT64_MAX, tuning->tile_side};
-    ms_window_regime best = MS_WINDOW_AUTO;
+    ms_window_regime best = MS_WINDOW_RANKS;
     double least = INFINITY;
     for (ms_window_regime regime = MS_WINDOW_SQUARES; regime < MS_WINDOW_REGIME_COUNT; regime++) {
         if (least < SHORT_JOB_NANOSECONDS && !tuning->regime)
@@ -73,7 +73,7 @@ void ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view
             best = regime;
         }
     }
-    MS_ASSERT(best != MS_WINDOW_AUTO);
+    MS_ASSERT(least < INFINITY);
     plan->nanoseconds = try_regime(plan, best, owner->threads, &limits);
     owner->threads = plan->threads;
     plan->shared = ms_plan_reserve(owner, plan->shared_bytes + plan->threads * plan->worker_bytes);

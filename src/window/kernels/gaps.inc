@@ -78,8 +78,8 @@ typedef vf32 vmean;
 
 /* With the bits of ms_real_mean(). A sum rounds only where halving it is exact. */
 static void store_means(void *means, const void *lower, const void *upper, int64_t count) {
-    MS_ASSERT(KEY_BYTES >= sizeof(float));
-    for (int64_t i = 0; KEY_BYTES >= sizeof(float) && i < count; i += KEY_LANES) {
+    MS_ASSERT(MS_KEY_BITS >= 32);
+    for (int64_t i = 0; MS_KEY_BITS >= 32 && i < count; i += KEY_LANES) {
         const vmean a = (vmean)elements_of((const lane_key *)lower + i, 0, true);
         const vmean b = (vmean)elements_of((const lane_key *)upper + i, 0, true);
         const vmean sum = a + b;
