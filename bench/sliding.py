@@ -204,10 +204,14 @@ def windows(wanted: Callable[[str], bool], referee: Referee) -> list[Table]:
     """Sliding medians' time against the window's size, with a plot."""
     table = Table("windows", [CASE, TIME, Column("each", "ns each", 0, "{:.2f}".format)])
     for line, points in LINES:
-        x = None
-        for case in (case for case in points if wanted(case.name)):
-            x = case.make() if x is None else x
-            seconds = best_time(_ours(case, x), referee.method.seconds)
+        chosen = [case for case in points if wanted(case.name)]
+        if not chosen:
+            continue
+        x = chosen[0].make()
+        calls = [_ours(case, x) for case in chosen]
+        # Taking turns keeps a slow spell of the machine from looking like a cliff.
+        turns = [[best_time(call, referee.method.seconds / 2) for call in calls] for _ in range(2)]
+        for case, seconds in zip(chosen, map(min, *turns), strict=True):
             place = {"line": line, "rolling": case.rolling, "position": case.size[0]}
             table.add(
                 place | {"case": case.name, "seconds": seconds, "each": 1e9 * seconds / x.size}
