@@ -72,10 +72,10 @@ JOBS = [
     call("mad", (80_000_000,)),
     call("mad", (55_000, 1024), axis=1),
     call("median_filter", (5200, 5200), size=5),
-    call("median_filter", (1200, 1200), size=15),
-    call("median_filter", (1400, 1400), dtype="uint8", size=31),
+    call("median_filter", (1500, 1500), size=15),
+    call("median_filter", (2400, 2400), dtype="uint8", size=31),
     call("rolling_median", (12_500_000,), dtype="float64", window=11),
-    call("rolling_median", (2_400_000,), dtype="float64", window=1001),
+    call("rolling_median", (3_400_000,), dtype="float64", window=1001),
     call("rolling_median", (1_800_000,), dtype="float64", window=100_001),
 ]
 

@@ -15,8 +15,9 @@ bool ms_shorten_box(ms_window_plan *plan, int64_t most_keys) {
     ms_box *box = &plan->box;
     ms_box_axis longest = box->axis[box->longest];
     const int64_t layer = box->values / longest.side;
-    const int64_t share = ms_ceil_div(longest.length, plan->threads);
-    longest.outputs = ms_max(ms_min(ms_min(most_keys / layer / 3 - 1, longest.side / 3), share), 1);
+    const int64_t most = ms_max(ms_min(most_keys / layer / 3 - 1, longest.side / 3), 1);
+    const int64_t blocks = ms_round_up(ms_ceil_div(longest.length, most), plan->threads);
+    longest.outputs = ms_ceil_div(longest.length, blocks);
     const int64_t side = 2 * longest.outputs + longest.side % 2;
     if (side >= longest.side)
         return false;
