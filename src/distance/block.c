@@ -6,7 +6,7 @@ typedef struct band {
     const ms_distance_run *run;
     ms_operands job;
     ms_square square;
-    bool finite;
+    bool tame;
     int worker;
     char *scratch;
     char *centred; /* or null */
@@ -121,15 +121,16 @@ static void run_block(band *work, midspan_range panels, char *lent) {
     const int64_t columns = metric->columns;
     const int64_t chunk = metric->by_strips ? columns : metric->chunk;
     ms_square *square = &work->square;
-    bool finite = work->finite;
+    bool tame = work->tame;
     for (int64_t j = panels.start; plan->panel.streams && j < panels.stop; j++) {
         const ms_panel panel = j_panel(work, panels, j);
-        finite &= ms_pack(plan->kernels, &work->job, square->gram, work->job.b, &panel);
+        tame &= ms_pack(plan->kernels, &work->job, square->gram, work->job.b, &panel);
     }
     square->term = square->gram        ? metric->gram_term
                    : metric->by_strips ? MS_TERM_NONE
-                   : finite            ? metric->finite_term
+                   : tame              ? metric->tame_term
                                        : metric->term;
+    square->tame = tame && metric->least_tame > 0;
     square->pitch = (panels.stop - panels.start) * plan->kernels->panel_rows;
     square->results = lent;
     for (int64_t at = 0; columns == 0 && at < plan->panel.centred; at += plan->kernels->real_size)
@@ -176,7 +177,7 @@ static void aim_ahead(band *work, int64_t panel) {
                                 ms_ceil_div(plan->metric.columns, plan->metric.chunk));
 }
 
-void ms_run_blocks(const ms_distance_run *run, bool finite, const ms_gram *gram, midspan_range rows,
+void ms_run_blocks(const ms_distance_run *run, bool tame, const ms_gram *gram, midspan_range rows,
                    midspan_range panels, int worker) {
     const ms_panel_plan *layout = &run->plan->panel;
     const ms_sink *sink = run->sink;
@@ -188,7 +189,7 @@ void ms_run_blocks(const ms_distance_run *run, bool finite, const ms_gram *gram,
     work.square.gram = gram;
     work.square.ahead = 0;
     work.square.ahead_bytes = 0;
-    work.finite = finite;
+    work.tame = tame;
     work.worker = worker;
     work.scratch = ms_scratch_of(run, worker);
     work.rows = rows;

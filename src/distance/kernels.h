@@ -68,6 +68,7 @@ typedef struct ms_square {
     const ms_partners *partners; /* for each row of the i panel */
     int64_t begin;               /* the rows that have any; tiles may round these outwards */
     int64_t end;
+    bool tame;       /* the metric has a least tame size, and all values are */
     bool ragged;     /* not all of those want the whole j panel */
     uintptr_t ahead; /* input that will be packed next, to be fetched meanwhile */
     int64_t ahead_bytes;
@@ -128,8 +129,8 @@ typedef struct ms_distance_kernels {
      * forms are known already. */
     void (*pack)(const ms_operands *job, const ms_points *x, const ms_panel *panel,
                  midspan_range columns);
-    /* Turns -0 into +0, in whole vectors, and tells whether all values are finite. */
-    bool (*survey)(void *values, int64_t count);
+    /* Turns -0 into +0, in whole vectors, and tells whether all values are tame. */
+    bool (*survey)(const ms_metric *metric, void *values, int64_t count);
     /* Sets those columns of the centre, and tries them. Scratch holds a chunk of the sample. */
     void (*try_gram)(const ms_operands *job, const ms_points *sample, ms_form *forms,
                      midspan_range columns, void *centre, ms_gram_trial *trial, void *scratch);

@@ -18,6 +18,10 @@ static const double LOG_MARGIN = 0x1p-10; /* far more than a total's error */
 /* Timed on Zen 3: a term by multiplies, by a square root or a chain, and by a logarithm. */
 static const double PLAIN_NS = 0.3, SQRT_NS = 1.6, POWER_NS = 4;
 
+/* Equal rows are common, and a survey saves a second look at each pair. From here it costs under
+ * 2%. */
+enum { LEAST_SURVEYED_ROWS = 200 };
+
 /* The most columns of zeros that pad a row. */
 enum { PADDING_COLUMNS = 64 };
 
@@ -84,11 +88,14 @@ static void set_safe_range(ms_metric *metric, const ms_points *x) {
 
 /* The unit lies far enough below the output's edge for sums of squares to stay finite, and near
  * enough for the chain's least difference to add nothing. */
-static void set_high_unit(ms_metric *metric) {
+static void set_units(ms_metric *metric) {
     const int log_unit = (int)(metric->log_infinity * 5 / 8);
     metric->high_unit =
         ms_double_from_bits((uint64_t)(DBL_MAX_EXP - 1 + log_unit) << (DBL_MANT_DIG - 1));
     metric->high_edge = exp2(metric->log_infinity - log_unit * (metric->squared ? 2 : 1));
+    /* Where no distance can round to 0. In this unit the least difference is 0. */
+    if (!metric->squared && metric->out_dtype == (metric->wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32))
+        metric->low_unit = metric->wide ? 0x1p-800 : 0x1p-100;
 }
 
 /* `spent` roundings of the budget are taken already. */
@@ -136,7 +143,7 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
     metric->vector_ns = !term                                           ? POWER_NS
                         : term == MS_TERM_SQRT || term == MS_TERM_CHAIN ? SQRT_NS
                                                                         : PLAIN_NS;
-    metric->finite_term = p == 0 ? MS_TERM_UNEQUAL_BITS : isinf(p) ? MS_TERM_MAX : term;
+    metric->tame_term = p == 0 ? MS_TERM_UNEQUAL_BITS : isinf(p) ? MS_TERM_MAX : term;
     metric->largest_term = isinf(p) ? term : MS_TERM_MAX_NAN;
     metric->scaled_term = isinf(p)  ? MS_TERM_NONE
                           : chained ? MS_TERM_SCALED_CHAIN
@@ -151,7 +158,7 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
         set_safe_range(metric, x);
     metric->log_negligible = -(metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG) - bit_length(x->columns);
     if (p == 2 || p == 1)
-        set_high_unit(metric);
+        set_units(metric);
     if (p == 2 || (p == 1 && !metric->wide))
         set_gram_form(metric, 0);
     set_slope(metric);
@@ -178,9 +185,9 @@ static void set_count(ms_metric *metric, const ms_points *x) {
         metric->preparation = MS_AS_BITS;
         metric->columns = ms_ceil_div(x->columns, metric->wide ? 64 : 32);
         metric->chunk = WORDS_CHUNK;
-        metric->term = metric->finite_term = MS_TERM_BITS;
+        metric->term = metric->tame_term = MS_TERM_BITS;
     } else {
-        metric->finite_term = MS_TERM_UNEQUAL_BITS;
+        metric->tame_term = MS_TERM_UNEQUAL_BITS;
     }
 }
 
@@ -240,12 +247,15 @@ ms_metric ms_choose_metric(ms_norm norm, const ms_pairs *pairs, midspan_dtype ou
         .out_dtype = out_dtype,
         .vector_ns = PLAIN_NS,
         .term = METRICS[norm.metric].term,
-        .finite_term = METRICS[norm.metric].term,
+        .tame_term = METRICS[norm.metric].term,
         .safe_high = INFINITY,
         .log_zero = ms_traits_of(out_dtype)->log_zero,
         .log_infinity = ms_traits_of(out_dtype)->log_infinity,
     };
     METRICS[norm.metric].complete(&metric, x);
+    if (metric.kind == MIDSPAN_MINKOWSKI && metric.term == MS_TERM_POWER_2 &&
+        ms_min(pairs->a.rows, pairs->b.rows) >= LEAST_SURVEYED_ROWS)
+        metric.least_tame = 2 * sqrt(metric.safe_low) / (metric.wide ? DBL_EPSILON : FLT_EPSILON);
     metric.by_strips = !metric.term || metric.term == MS_TERM_CHAIN || metric.divisor_term;
     return metric;
 }

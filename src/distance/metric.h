@@ -90,11 +90,15 @@ typedef struct ms_metric {
     midspan_dtype out_dtype;
     double vector_ns; /* roughly what a vector of terms takes, to size tasks by */
 
-    ms_term term;        /* none if there is no plain sum */
-    ms_term finite_term; /* gives the same result faster if every value is finite */
-    ms_term gram_term;   /* none, or a form with fewer operations that rests on a guard: */
-    double guard;        /* its total holds from this share of the sum of its rows' norms, */
-    double gram_low;     /* and from this size */
+    ms_term term; /* none if there is no plain sum */
+    /* Values are tame if they are finite, and 0 or at least `least_tame` in size. Among those,
+     * `tame_term` gives the same result faster, and with a least size only equal rows are below the
+     * safe range. */
+    ms_term tame_term;
+    double least_tame;
+    ms_term gram_term; /* none, or a form with fewer operations that rests on a guard: */
+    double guard;      /* its total holds from this share of the sum of its rows' norms, */
+    double gram_low;   /* and from this size */
 
     /* A plain total outside these may have underflowed or overflowed, in the sum or the output. */
     double safe_low;
@@ -104,10 +108,11 @@ typedef struct ms_metric {
     ms_term largest_term;
     ms_term scaled_term;
     ms_chain chain;
-    /* At p = 1 and 2 one unit serves every total above that range, or 0. In that unit, the output
-     * starts to round to infinity at the edge. */
+    /* At p = 1 and 2 one unit may serve every total above that range, and one every total below;
+     * else these are 0. In the high unit, the output starts to round to infinity at the edge. */
     double high_unit;
     double high_edge;
+    double low_unit;
     double exponent; /* of a term by logarithms, and of any term's root */
     double root;
     double log_zero; /* log2 of where the output type starts to round to zero and to infinity */

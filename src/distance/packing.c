@@ -43,8 +43,8 @@ static bool pack_columns(const ms_distance_kernels *kernels, const ms_operands *
                          const ms_points *x, ms_panel panel, midspan_range columns) {
     panel.values = (char *)panel.values + columns.start * panel.step * kernels->real_size;
     kernels->pack(job, x, &panel, columns);
-    return job->metric->finite_term == job->metric->term ||
-           kernels->survey(panel.values, (columns.stop - columns.start) * panel.step);
+    return (job->metric->tame_term == job->metric->term && job->metric->least_tame == 0) ||
+           kernels->survey(job->metric, panel.values, (columns.stop - columns.start) * panel.step);
 }
 
 bool ms_pack(const ms_distance_kernels *kernels, const ms_operands *job, const ms_gram *gram,
@@ -53,10 +53,10 @@ bool ms_pack(const ms_distance_kernels *kernels, const ms_operands *job, const m
     const int64_t rows = ms_min(kernels->panel_rows, x->rows - panel->first_row);
     for (int64_t row = 0; ms_has_forms(metric) && row < rows; row++)
         kernels->find_form(job, x, panel->first_row + row, &panel->forms[row]);
-    const bool finite = pack_columns(kernels, job, x, *panel, (midspan_range){0, metric->columns});
+    const bool tame = pack_columns(kernels, job, x, *panel, (midspan_range){0, metric->columns});
     if (has_norms(metric, gram))
         kernels->find_norms(job, gram, panel);
-    return finite;
+    return tame;
 }
 
 typedef enum step { WHOLE_PANELS, FORMS, PIECES, NORMS } step;
@@ -68,7 +68,7 @@ typedef struct packing_run {
     int64_t panels; /* those of a, then those of b */
     step step;
     int64_t parts; /* of a panel; but whole ones go this many to a task */
-    atomic_bool all_finite;
+    atomic_bool all_tame;
 } packing_run;
 
 static void pack_part(packing_run *shared, int64_t number, int64_t part, int worker) {
@@ -89,7 +89,7 @@ static void pack_part(packing_run *shared, int64_t number, int64_t part, int wor
         kernels->find_form(&job, x, panel.first_row + part, &panel.forms[part]);
     else if ((shared->step == PIECES && !pack_columns(kernels, &job, x, panel, piece)) ||
              (shared->step == WHOLE_PANELS && !ms_pack(kernels, &job, shared->gram, x, &panel)))
-        atomic_store(&shared->all_finite, false);
+        atomic_store(&shared->all_tame, false);
 }
 
 static void part_task(void *context, int64_t task, int worker) {
@@ -117,7 +117,7 @@ bool ms_pack_sets(const ms_distance_run *run, const ms_gram *gram, midspan_range
     const ms_metric *metric = &plan->metric;
     const int64_t side = plan->kernels->panel_rows;
     packing_run shared = {run, gram, a_panels, a_panels.stop - a_panels.start + b_panels,
-                          .all_finite = true};
+                          .all_tame = true};
     if (metric->columns == 0)
         return true;
     if (metric->columns > PIECE_COLUMNS && plan->threads > 1 &&
@@ -129,5 +129,5 @@ bool ms_pack_sets(const ms_distance_run *run, const ms_gram *gram, midspan_range
         shared.parts = ms_ceil_div(TASK_VALUES, side * ms_min(run->pairs->a.columns, TASK_VALUES));
         ms_parallel(run->team, ms_ceil_div(shared.panels, shared.parts), panels_task, &shared);
     }
-    return shared.all_finite;
+    return shared.all_tame;
 }

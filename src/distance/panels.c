@@ -87,7 +87,7 @@ typedef struct panel_run {
     const ms_gram *gram;
     midspan_range rows;
     int64_t first_panel; /* earlier rows have no wanted pair */
-    bool all_finite;
+    bool all_tame;
     int64_t slice_rows;
     int64_t slices;
     int64_t bands;
@@ -117,7 +117,7 @@ static void band_task(void *context, int64_t task, int worker) {
                                 ms_min(first * side + end, shared->rows.stop)};
     if (turn / shared->spans < ms_ceil_div(shared->bands, streams) && rows.start < rows.stop &&
         begin < layout->j_panels)
-        ms_run_blocks(run, shared->all_finite, shared->gram, rows,
+        ms_run_blocks(run, shared->all_tame, shared->gram, rows,
                       (midspan_range){begin, ms_min(begin + layout->span_panels, layout->j_panels)},
                       worker);
 }
@@ -139,7 +139,7 @@ void ms_run_panels(const ms_distance_run *run) {
     if (ms_may_use_gram(plan) &&
         (ms_try_gram(run, &gram) || plan->regime == MS_DISTANCE_GRAM_ALWAYS))
         shared.gram = &gram;
-    shared.all_finite = ms_pack_sets(
+    shared.all_tame = ms_pack_sets(
         run, shared.gram,
         (midspan_range){shared.first_panel, shared.first_panel + (upper ? j_panels : i_panels)},
         upper || layout->streams ? 0 : j_panels);

@@ -104,6 +104,31 @@ def test_every_magnitude_from_subnormal_to_largest(rng, dtype, p):
         check(cast(np.ldexp(values, exponents[:, None]).reshape(-1, columns), dtype), p)
 
 
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("p", [0.5, 1, 1.2, 2, 3, 9, 20, np.inf])
+def test_cells_at_the_lowest_value(rng, dtype, p):
+    x = cast(rng.standard_normal((60, 70)), dtype)
+    x[rng.random(x.shape) < 0.01] = ml_dtypes.finfo(dtype).min
+    check(x, p)
+
+
+def test_every_p_of_a_chain_on_every_mantissa(rng):
+    x = np.zeros((40, 3), np.float32)
+    for p in [*rng.uniform(0.3, 3, 60), *rng.uniform(3, 33, 20), *np.arange(0.5, 33, 0.5)]:
+        x[:, 0] = np.ldexp(rng.uniform(1, 2, len(x)), rng.integers(-20, 20))
+        x[:, 1:] = x[:, :1] * rng.integers(2, size=(len(x), 2))
+        check(x, p)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("tiny", [0, 0.4, 0.6, 1])
+def test_equal_rows_are_told_from_nearly_equal_ones_among_many(rng, dtype, tiny):
+    x = rng.integers(2, size=(250, 4)).astype(dtype)
+    x[[7, 200], 0] = np.finfo(dtype).tiny ** tiny * np.array([1, 1 + np.finfo(dtype).eps])
+    x[200, 1:] = x[7, 1:]
+    check(x)
+
+
 def _near_an_offset(rng, shape):
     return 1000 + 1e-3 * rng.standard_normal(shape)
 
@@ -224,6 +249,13 @@ def test_same_bits_for_any_thread_count_and_range(rng, shape, dtype, p):
     cuts = sorted([0, 1, 1, *rng.integers(whole.size, size=4), whole.size - 1, whole.size])
     parts = [midspan.pdist(x, p, start=a, stop=b) for a, b in pairwise(cuts)]
     assert_same_bits(np.concatenate(parts), whole)
+
+
+@pytest.mark.parametrize("p", [0, 1, 2, 1.7, "correlation"])
+@pytest.mark.parametrize("shape", [(170, 4500), (60, 30000)], ids=str)
+def test_same_bits_when_long_rows_are_cut_up_for_many_threads(rng, shape, p):
+    x = rng.standard_normal(shape, np.float32) + 3
+    assert_same_bits(midspan.pdist(x, p, threads=64), midspan.pdist(x, p, threads=1))
 
 
 def test_offsets_past_32_bits():

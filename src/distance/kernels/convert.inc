@@ -1,7 +1,7 @@
 /* Runs of values between the caller's types and the working precision. */
 #pragma once
 
-#include "distance/pairs.h"
+#include "distance/metric.h"
 #include "simd/real.h"
 
 /* Whether a row can be loaded into vectors as it is. */
@@ -48,14 +48,17 @@ static void load_values(void *values, const ms_points *x, const char *from, int6
         load_each(to, from, stride, count, x->dtype, x->swapped);
 }
 
-MS_INLINE bool survey(void *values, int64_t count) {
-    vmask finite = ~(vmask){0};
+MS_INLINE bool survey(const ms_metric *metric, void *values, int64_t count) {
+    const real least = (real)metric->least_tame;
+    vmask tame = ~(vmask){0};
     for (real *at = values; at < (real *)values + count; at += LANES) {
         const vreal value = vr_load(at) + 0;
-        finite &= vr_is_finite(value);
+        tame &= vr_is_finite(value);
+        if (least > 0)
+            tame &= (vr_abs(value) >= least) | (value == 0);
         vr_store(at, value);
     }
-    return vr_lanes_set(~finite) == 0;
+    return vr_lanes_set(~tame) == 0;
 }
 
 MS_INLINE void store_each(char *to, int64_t stride, const real *from, int64_t count,

@@ -196,13 +196,13 @@ static void add_costly_chunk(const ms_metric *metric, const row_chunk *chunk) {
         }
 }
 
-/* Reads a side in place or from a copy. `finite` stays true only if a survey of that finds it so.
+/* Reads a side in place or from a copy. `tame` stays true only if a survey of that finds it so.
  */
 static chunk_side side_of(const ms_metric *metric, const ms_points *x, const ms_form *forms,
-                          int64_t column, int64_t count, const row_chunk *chunk, bool *finite,
+                          int64_t column, int64_t count, const row_chunk *chunk, bool *tame,
                           char *copy) {
     if (is_ready(x) && !forms && x->rows <= MOST_ROWS_IN_PLACE && count == chunk->width) {
-        *finite = false;
+        *tame = false;
         return (chunk_side){ms_coordinate(x, 0, column), x->row_stride, x->rows};
     }
     const int64_t size = sizeof(real);
@@ -217,7 +217,7 @@ static chunk_side side_of(const ms_metric *metric, const ms_points *x, const ms_
             load_prepared(values, metric, x, row, forms ? forms + row : NULL, column, count);
         if (count < chunk->width)
             memset(values + count, 0, (size_t)(chunk->width - count) * sizeof(real));
-        *finite = *finite && survey(values, count);
+        *tame = *tame && survey(metric, values, count);
     }
     return (chunk_side){copy, chunk->pass->pitch_bytes, x->rows};
 }
@@ -239,17 +239,17 @@ static void add_columns(const ms_operands *job, const ms_pass *pass, midspan_ran
         if (column + count < end)
             chunk.next = (chunk_side){ms_coordinate(job->b, 0, column + count), job->b->row_stride,
                                       job->b->rows};
-        bool finite = pass->term == metric->term && metric->finite_term != metric->term;
+        bool tame = pass->term == metric->term && metric->tame_term != metric->term;
         chunk.b = chunk.a =
-            side_of(metric, job->a, pass->forms, column, count, &chunk, &finite, scratch);
+            side_of(metric, job->a, pass->forms, column, count, &chunk, &tame, scratch);
         if (job->b != job->a)
             chunk.b =
                 side_of(metric, job->b, pass->forms ? pass->forms + job->a->rows : NULL, column,
-                        count, &chunk, &finite, (char *)scratch + job->a->rows * pass->pitch_bytes);
+                        count, &chunk, &tame, (char *)scratch + job->a->rows * pass->pitch_bytes);
         if (pass->term == metric->scaled_term || pass->term == MS_TERM_CHAIN)
             add_costly_chunk(metric, &chunk);
         else
-            add_chunk(finite ? metric->finite_term : pass->term, &chunk);
+            add_chunk(tame ? metric->tame_term : pass->term, &chunk);
     }
 }
 

@@ -91,12 +91,11 @@ MS_INLINE vmask may_be_infinite(const ms_metric *metric, vreal distance) {
     return distance > (metric->out_dtype == REAL_DTYPE ? REAL_MAX : 0);
 }
 
-/* The distance from a total in the metric's high unit. `undecided` is as below. */
-MS_INLINE vreal high_root(const ms_metric *metric, vreal total, vmask *undecided) {
-    const real unit = (real)metric->high_unit;
+/* The distance from a total in the metric's high or low unit. `undecided` is as below. */
+MS_INLINE vreal root_in_unit(const ms_metric *metric, vreal unit, vreal total, vmask *undecided) {
     const real edge = (real)metric->high_edge;
     const vreal root = metric->term == MS_TERM_POWER_2 && !metric->squared ? vr_sqrt(total) : total;
-    const vreal distance = root * unit * (metric->squared ? unit : 1);
+    const vreal distance = root * unit * (metric->squared ? unit : vr_splat(1));
     *undecided = (vr_abs(root - edge) < edge * EDGE_MARGIN) & may_be_infinite(metric, distance);
     return distance;
 }

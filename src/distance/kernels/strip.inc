@@ -238,27 +238,29 @@ static uint64_t direct_distances(const ms_square *square, int64_t row, uint64_t 
     return lanes & panel_lanes(unsafe);
 }
 
-/* Sets those of the lanes whose plain result was too high, and returns the rest. It saves a third
- * of the general way, which shows beside the fastest tiles. */
-static uint64_t high_distances(const ms_square *square, int64_t row, uint64_t lanes) {
+/* Sets those of the lanes that a fixed unit serves, and returns the rest. It saves nearly half of
+ * the general way, which shows beside the fastest tiles. */
+static uint64_t distances_in_fixed_units(const ms_square *square, int64_t row, uint64_t lanes) {
     const ms_metric *metric = square->job->metric;
     char *results = results_of_row(square, row);
     vreal units[PANEL_VECTORS];
     vreal totals[PANEL_VECTORS];
     vmask masks[PANEL_VECTORS];
     for (int v = 0; v < PANEL_VECTORS; v++) {
-        masks[v] = vr_load(results + v * sizeof(vreal)) > 1;
-        units[v] = vr_splat((real)metric->high_unit);
+        const vmask high = vr_load(results + v * sizeof(vreal)) > 1;
+        units[v] =
+            vr_select(high, vr_splat((real)metric->high_unit), vr_splat((real)metric->low_unit));
+        masks[v] = units[v] > 0;
     }
-    const uint64_t high = lanes & panel_lanes(masks);
-    if (!high || strip_is_cancelled(square->job))
+    const uint64_t served = lanes & panel_lanes(masks);
+    if (!served || strip_is_cancelled(square->job))
         return lanes;
     const strip s = strip_of(&square->i, row, &square->j, metric->columns, metric->chunk);
     strip_chains(&metric->chain, &s, units, totals);
     for (int v = 0; v < PANEL_VECTORS; v++)
-        totals[v] = high_root(metric, totals[v], &masks[v]);
-    copy_lanes(results, totals, high);
-    return lanes & (~high | panel_lanes(masks));
+        totals[v] = root_in_unit(metric, units[v], totals[v], &masks[v]);
+    copy_lanes(results, totals, served);
+    return lanes & (~served | panel_lanes(masks));
 }
 
 /* Finds the lanes that no tile did: first plainly, unless a tile has tried that, then scaled. */
@@ -267,7 +269,7 @@ static MS_NOINLINE void strip_distances(const ms_square *square, int64_t row, ui
     if (square->gram || metric->term == MS_TERM_CHAIN)
         lanes = direct_distances(square, row, lanes);
     if (lanes && metric->high_unit > 0)
-        lanes = high_distances(square, row, lanes);
+        lanes = distances_in_fixed_units(square, row, lanes);
     if (lanes)
         (metric->largest_term ? scaled_distances : settle_lanes)(square, row, lanes);
 }

@@ -39,15 +39,16 @@ MS_INLINE vreal both_norms(const ms_square *square, int64_t row, int64_t v) {
            vr_load((const real *)square->j.norms + v * LANES);
 }
 
-MS_INLINE safe_range tile_range(const ms_metric *metric, bool gram) {
-    return (safe_range){vr_splat((real)(gram ? metric->gram_low : metric->safe_low)),
-                        vr_splat((real)metric->safe_high)};
+MS_INLINE safe_range tile_range(const ms_square *square, bool gram) {
+    const ms_metric *metric = square->job->metric;
+    const double low = gram ? metric->gram_low : square->tame ? 0 : metric->safe_low;
+    return (safe_range){vr_splat((real)low), vr_splat((real)metric->safe_high)};
 }
 
 static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
                                     const tile_totals totals) {
     const ms_metric *metric = square->job->metric;
-    const safe_range range = tile_range(metric, square->gram);
+    const safe_range range = tile_range(square, square->gram);
     for (int r = 0; r < t.height; r++) {
         uint64_t lanes = 0;
         for (int v = 0; v < t.width; v++) {
@@ -65,7 +66,7 @@ static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
 MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
                            tile_totals totals) {
     const ms_metric *metric = square->job->metric;
-    const safe_range range = tile_range(metric, ms_term_is_gram(term));
+    const safe_range range = tile_range(square, ms_term_is_gram(term));
     const vreal guard = vr_splat(ms_term_is_gram(term) ? (real)metric->guard : 0);
     vreal least = range.low;
     vreal most = range.high;
