@@ -222,9 +222,10 @@ ifeq ($(HAS_AVX512),ON)
 test-avx512: test-c
 	build/release/tests/c/runtime/consumer avx512
 else
+# GCC takes minutes to split vectors that are wider than the registers.
 test-avx512: test-tools
-	$(NEED) libsimde-dev
-	$(call configure,avx512,$(call only,avx512) -DMIDSPAN_EMULATE_AVX512=ON)
+	$(NEED) clang libsimde-dev
+	$(call configure,avx512,$(call only,avx512) $(CLANG) -DMIDSPAN_EMULATE_AVX512=ON)
 	$(call compile,avx512,sweeps consumer)
 	$(CTEST) build/avx512 -L 'sweep|dispatch'
 endif

@@ -13,13 +13,13 @@
 
 /* Without full unrolling, an array of vectors stays on the stack. Asked in any other way, Clang
  * unrolls by part before inlining has made the bound a constant. */
-#ifdef __clang__
+#if defined(MS_ROLLED_LOOPS)
+/* Unrolled, an instrumented or emulated kernel takes many times as long to compile. GCC also fails
+ * on the pragma where a sanitizer has put a check into the loop's condition. */
+#define MS_UNROLL
+#elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed"
-#if __has_feature(address_sanitizer)
-#define MS_UNROLL /* unrolled, an instrumented kernel takes minutes to compile */
-#else
 #define MS_UNROLL _Pragma("clang loop unroll(full)")
-#endif
 #else
 #define MS_UNROLL _Pragma("GCC unroll 64")
 #endif

@@ -45,14 +45,15 @@ MS_INLINE ms_piece ms_piece_of(const ms_walk *walk, int64_t task, int worker) {
     const int64_t groups = ms_ceil_div(walk->tile.slices, cut.group);
     const int64_t first = task % groups * cut.group;
     const int64_t start = task / groups * cut.chunk;
-    return (ms_piece){.chunk = task / groups,
-                      .first_slice = first,
-                      .slices = ms_min(cut.group, walk->tile.slices - first),
-                      .place = ms_advance(walk->tile.start, walk->tile.step, first),
-                      .start = start,
-                      .end = start + ms_min(cut.chunk, walk->length - start),
-                      .block = {ms_worker_scratch(walk->job, worker), cut.group, cut.pitch},
-                      .cancel = ms_team_cancel(walk->job->team, worker)};
+    return (ms_piece){
+        .chunk = task / groups,
+        .first_slice = first,
+        .slices = ms_min(cut.group, walk->tile.slices - first),
+        .place = ms_advance(walk->tile.start, walk->tile.step, first),
+        .start = start,
+        .end = start + ms_min(cut.chunk, walk->length - start),
+        .block = {ms_worker_scratch(walk->job, worker), cut.group, .pitch = cut.pitch},
+        .cancel = ms_team_cancel(walk->job->team, worker)};
 }
 
 MS_INLINE bool ms_next_block(const ms_walk *walk, ms_piece *part) {
