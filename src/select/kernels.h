@@ -69,6 +69,25 @@ typedef struct ms_key_pair {
     int64_t upper;
 } ms_key_pair;
 
+/* One of several slices that are screened side by side. */
+typedef struct ms_screened_column {
+    ms_key_pair range;
+    ms_key_pair middles; /* if the range is one of distances from their mean */
+    ms_census census;
+} ms_screened_column;
+
+/* Where screen_columns() keeps what it finds. */
+typedef struct ms_column_lists {
+    ms_screened_column *columns;
+    void *keys; /* a row for each column */
+    int64_t pitch;
+    int64_t room;    /* in a row; MS_SCREENED_ROWS or more */
+    bool deviations; /* for float32 and float64 only */
+    bool has_nan;
+} ms_column_lists;
+
+enum { MS_SCREENED_ROWS = 64, MS_WIDEST_GROUP_BYTES = 512 };
+
 /* A byte for each key, laid out as the keys are, that says whether it is left out. */
 typedef struct ms_flags {
     const char *bytes; /* null if there is no mask */
@@ -167,6 +186,11 @@ typedef struct ms_select_kernels {
     bool (*screen_several)(const void *elements, int64_t count, const ms_key_format *format,
                            const ms_key_pair *ranges, int range_count, void *kept,
                            ms_censuses *census);
+    /* Screens each column of contiguous rows, a vector long or more, by its own range, and keeps
+     * NaNs too. A kept key may be a stray that was not counted. Returns how many rows it took
+     * before a list might overflow. */
+    int64_t (*screen_columns)(const ms_matrix *from, const ms_key_format *format,
+                              ms_column_lists *lists);
     /* The key of a rank, from 0. Linear in the worst case. */
     int64_t (*select)(const void *keys, int64_t count, int64_t rank,
                       const ms_select_scratch *scratch);

@@ -37,6 +37,7 @@ typedef struct ms_stream_plan {
     int64_t positions;     /* offsets in the workspace */
     int64_t matches;
     int64_t views;
+    int64_t columns; /* in a worker's scratch; 0 unless the slices are screened side by side */
 } ms_stream_plan;
 
 typedef struct ms_select_plan {

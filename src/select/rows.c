@@ -157,9 +157,9 @@ static void rows_task(void *context, int64_t task, int worker) {
                                 store,
                                 &slice};
     const bool dense = ms_is_dense(source);
-    const bool in_place = ms_reads_in_place(source) && plan->group == 1 && source->type.size > 1 &&
-                          question->ranks <= MS_SHARING_RANKS && !question->stable &&
-                          !question->deviations && !question->counts;
+    const bool in_place = dense && ms_is_plain(source) && plan->group == 1 &&
+                          source->type.size > 1 && question->ranks <= MS_SHARING_RANKS &&
+                          !question->stable && !question->deviations && !question->counts;
     ms_rank usual[MS_SHARING_RANKS];
     for (int64_t which = 0; in_place && which < question->ranks; which++)
         usual[which] = ms_rank_in(&slice.list, which);

@@ -70,6 +70,15 @@ bool ms_search_push(const ms_search *search, int worker, int64_t slice, const ch
                     int64_t count, const ms_key_format *format);
 void ms_search_count_gaps(const ms_search *search, int64_t slice, ms_gaps gaps);
 
+/* For a source that screens by itself: a band's bracket, or false if a pass may leave the band out.
+ */
+bool ms_search_bracket(const ms_search *search, int64_t slice, int64_t band, ms_key_pair *range);
+
+/* And what it found: the keys that may be inside, which this overwrites, and how many others lie
+ * below. */
+void ms_search_hand_in(const ms_search *search, int64_t slice, int64_t band, ms_census counted,
+                       char *keys);
+
 /* Counts the gaps in part of a sample. */
 void ms_search_sampled_gaps(const ms_search *search, int64_t slice, ms_gaps gaps);
 

@@ -45,10 +45,17 @@ MS_INLINE bool ms_is_dense(const ms_source *source) {
     return reduced->count == 1 && reduced->axis[0].step.x == source->type.size;
 }
 
-/* Whether kernels can read every slice where it lies. */
-MS_INLINE bool ms_reads_in_place(const ms_source *source) {
+/* Whether kernels can read the elements where they lie, if they are contiguous. */
+MS_INLINE bool ms_is_plain(const ms_source *source) {
     const ms_key_format *format = &source->type.format;
-    return ms_is_dense(source) && !format->swapped && !format->timed && !ms_masks_in(source);
+    return !format->swapped && !format->timed && !ms_masks_in(source);
+}
+
+/* Whether such slices are the columns of a matrix, a vector wide or more. */
+MS_INLINE bool ms_reads_columns(const ms_source *source) {
+    const ms_axis *across = ms_innermost(&source->layout.kept);
+    return source->layout.reduced.count == 1 && across->step.x == source->type.size &&
+           across->length >= source->type.kernels->lanes && ms_is_plain(source);
 }
 
 /* Rows of keys in scratch, `pitch` apart. The flags of the masks follow them. */

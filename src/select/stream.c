@@ -5,7 +5,13 @@
 #include "select/result.h"
 #include "select/stream.h"
 
-enum { SAMPLES_PER_TASK = 512 };
+enum {
+    SAMPLES_PER_TASK = 512,
+    /* Shorter runs of a slice are copied together, as screening one has a fixed cost. */
+    SHORTEST_LINE = 512,
+    /* Beyond this, one transposed copy serves all the bands more cheaply than a pass for each. */
+    MOST_COLUMN_BANDS = 4,
+};
 
 static const double HUNT_SHARE = 0.4; /* of the time, if there are indices */
 
@@ -62,23 +68,74 @@ static void draw_sample(void *context) {
     ms_parallel(walk.job->team, ms_pieces_in(&walk), sample_task, context);
 }
 
+static bool screens_columns(const batch *run, const ms_piece *part) {
+    const ms_key_type *type = run->search.type;
+    return run->walk.job->plan->stream.columns && part->slices >= type->kernels->lanes &&
+           run->search.bands <= MOST_COLUMN_BANDS &&
+           (!run->deviating || (type->format.infinity && type->size >= (int)sizeof(float)));
+}
+
+static void pass_over_columns(const batch *run, ms_piece part, int64_t band) {
+    const ms_walk *walk = &run->walk;
+    const ms_search *search = &run->search;
+    const int64_t step = walk->source->layout.reduced.axis[0].step.x;
+    ms_screened_column *columns =
+        (ms_screened_column *)(part.block.keys + walk->job->plan->stream.columns);
+    bool wanted = false;
+    for (int64_t i = 0; i < part.slices; i++) {
+        columns[i] = (ms_screened_column){0};
+        wanted |= ms_search_bracket(search, part.first_slice + i, band, &columns[i].range);
+        if (run->deviating)
+            columns[i].middles = run->hunts[part.first_slice + i].middles;
+    }
+    ms_column_lists lists = {columns, part.block.keys, walk->cut.pitch, walk->cut.block,
+                             .deviations = run->deviating};
+    while (wanted && part.start < part.end && !ms_cancelled(part.cancel)) {
+        const ms_matrix rows = {walk->job->inputs.x + part.place.x + part.start * step,
+                                part.end - part.start, part.slices, step, walk->tile.step.x};
+        part.start += search->type->kernels->screen_columns(&rows, &search->type->format, &lists);
+        part.block.has_nan = lists.has_nan;
+        for (int64_t i = 0; i < part.slices; i++) {
+            const int64_t slice = part.first_slice + i;
+            part.block.count = columns[i].census.inside;
+            const ms_gaps gaps = prepare_row(run, &part.block, i, slice);
+            if (band == 0)
+                ms_search_count_gaps(search, slice, gaps);
+            ms_search_hand_in(search, slice, band, columns[i].census,
+                              ms_keys_of(walk->source, &part.block, i));
+            columns[i].census = (ms_census){0, 0};
+        }
+    }
+}
+
 static void pass_task(void *context, int64_t task, int worker) {
     const batch *run = context;
     const ms_walk *walk = &run->walk;
     const ms_search *search = &run->search;
     const ms_key_type *type = search->type;
     ms_piece part = ms_piece_of(walk, task, worker);
-    const bool in_place = part.slices == 1 && !run->deviating && ms_reads_in_place(walk->source);
+    if (screens_columns(run, &part)) {
+        for (int64_t band = 0; band < search->bands; band++)
+            pass_over_columns(run, part, band);
+        return;
+    }
+    const ms_axes *reduced = &walk->source->layout.reduced;
+    const ms_axis *line = ms_innermost(reduced);
+    const bool in_place = part.slices == 1 && !run->deviating && ms_is_plain(walk->source) &&
+                          line->step.x == type->size && line->length >= SHORTEST_LINE;
     bool done = true;
     for (int64_t i = 0; done && i < part.slices; i++)
         done = ms_search_done(search, part.first_slice + i);
     while (!done && ms_next_block(walk, &part)) {
         /* After a block with a NaN, expect another. */
-        if (in_place && !part.block.has_nan &&
-            ms_search_push(search, worker, part.first_slice,
-                           walk->job->inputs.x + part.place.x + part.start * type->size,
-                           part.block.count, &type->format))
-            continue;
+        if (in_place && !part.block.has_nan) {
+            part.block.count = ms_min(part.block.count, line->length - part.start % line->length);
+            const char *elements =
+                walk->job->inputs.x + part.place.x + ms_offset_of(reduced, part.start);
+            if (ms_search_push(search, worker, part.first_slice, elements, part.block.count,
+                               &type->format))
+                continue;
+        }
         ms_load_block(walk, &part);
         for (int64_t i = 0; i < part.slices; i++) {
             const int64_t slice = part.first_slice + i;

@@ -55,10 +55,14 @@ static int64_t plan_sample(ms_select_plan *plan) {
     int64_t budget =
         ms_max(MS_FREE_WORKSPACE, ms_select_elements(plan) / MS_INPUT_PER_WORKSPACE * size) +
         plan->threads * (int64_t)SPARE_PER_THREAD;
+    /* Slices that share cache lines share the misses too. */
+    const int64_t smallest = plan->group > 1
+                                 ? ms_clamp(length / 24, SMALLEST_SAMPLE / 2, 2L * SMALLEST_SAMPLE)
+                                 : SMALLEST_SAMPLE;
     const int64_t wanted = ms_clamp(
         (int64_t)(pow((double)length * (double)ms_min(plan->question.ranks, 4 * bands), 2.0 / 3) /
                   2),
-        SMALLEST_SAMPLE, ms_min(LARGEST_SAMPLE, budget / 8 / size));
+        smallest, ms_min(LARGEST_SAMPLE, budget / 8 / size));
     plan->stream.stratum = ms_max(1, length / (plan->unlucky ? UNLUCKY_SAMPLE : wanted));
     plan->stream.band = 0;
     *search = (ms_search_plan){.bands = bands,
@@ -89,6 +93,14 @@ static int64_t batch_width(const ms_select_plan *plan, int64_t affordable) {
     return width >= across->length || width < plan->group ? width : width - width % plan->group;
 }
 
+/* A group that spans the whole batch reads no cache line twice. */
+static int64_t group_within(const ms_select_plan *plan, int64_t batch) {
+    const int64_t step =
+        ms_max(ms_innermost(&plan->source.layout.kept)->step.x, plan->source.type.size);
+    return plan->group > 1 && batch <= MS_WIDEST_GROUP_BYTES / step ? batch
+                                                                    : ms_min(plan->group, batch);
+}
+
 ms_stream_cut ms_cut_stream(const ms_select_plan *plan, int64_t group, int64_t elements) {
     const int64_t bytes = ms_min(BLOCK_BYTES, GROUP_BLOCK_BYTES / group);
     const int64_t block = bytes / MS_CACHE_LINE * MS_CACHE_LINE / plan->source.type.size;
@@ -111,11 +123,14 @@ void ms_plan_stream(ms_select_plan *plan, midspan_plan *owner) {
     plan->tiles_per_task = 1;
 
     const bool shuffled = question->indexed && !ms_follows_memory(&plan->source.layout.reduced);
-    stream->cut = ms_cut_stream(plan, ms_min(plan->group, batch), batch * question->length);
+    const int64_t group = group_within(plan, batch);
+    stream->cut = ms_cut_stream(plan, group, batch * question->length);
     stream->strands = shuffled ? ms_cut_stream(plan, MS_GROUP_BYTES / size, 0) : (ms_stream_cut){0};
     stream->search.block = stream->cut.block;
-    ms_reserve_for_workers(
-        plan, owner, ms_max(block_bytes(plan, stream->cut), block_bytes(plan, stream->strands)));
+    const int64_t blocks =
+        ms_max(block_bytes(plan, stream->cut), block_bytes(plan, stream->strands));
+    stream->columns = group > 1 && ms_reads_columns(&plan->source) ? blocks : 0;
+    ms_reserve_for_workers(plan, owner, blocks + group * (int64_t)sizeof(ms_screened_column));
     ms_reserve_search(&stream->search, size, owner);
     const int64_t tallies =
         ms_max(question->stable ? batch * ms_ceil_div(question->length, stream->cut.chunk) : 0,

@@ -66,6 +66,21 @@ static void hand_in(const ms_search *search, quest *owner, ms_census counted, ch
              kernels->bracket(keys, counted.inside, owner->low + 1, owner->high - 1, room).inside);
 }
 
+bool ms_search_bracket(const ms_search *search, int64_t slice, int64_t band, ms_key_pair *range) {
+    const quest *next = quests_of(search, slice) + band;
+    *range = (ms_key_pair){next->low, is_done(next) ? next->low : next->high};
+    return !is_done(next);
+}
+
+void ms_search_hand_in(const ms_search *search, int64_t slice, int64_t band, ms_census counted,
+                       char *keys) {
+    quest *owner = quests_of(search, slice) + band;
+    if (is_done(owner))
+        return;
+    counted.below += search->type->kernels->count_below(keys, counted.inside, owner->low);
+    hand_in(search, owner, counted, keys, keys);
+}
+
 /* With several bands, keys are copied out of the savings instead of moved within them. */
 static char *room_of(const ms_search *search, savings *saved) {
     return (char *)(saved + 1) +

@@ -1,4 +1,7 @@
 /* The keys of the distances from a median, for the MAD. */
+#ifndef MS_SELECT_DEVIATION_INC
+#define MS_SELECT_DEVIATION_INC
+
 #include "select/kernels/load.inc"
 
 MS_INLINE vkey decode(vkey keys, ms_key_format format) {
@@ -110,3 +113,5 @@ static void deviate(void *keys, int64_t count, ms_key_pair middles, const ms_key
     deviate_vectors(keys, (count + KEY_LANES - 1) / KEY_LANES, vkey_splat((lane_key)middles.lower),
                     vkey_splat((lane_key)middles.upper), format);
 }
+
+#endif

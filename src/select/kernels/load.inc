@@ -6,6 +6,8 @@
 #include "select/kernels.h"
 #include "simd/keys.h"
 
+enum { PREFETCH_BYTES = 2048 }; /* on 2^24 float32, 512 took 35% longer and 4096 no less */
+
 /* Only for narrower keys is a maximum one instruction everywhere. */
 enum { QUICK_MAXIMUM = KEY_BYTES < 8 };
 
@@ -43,30 +45,58 @@ MS_INLINE vkey nan_lanes(vkey keys, lane_key infinity) {
     return (vkey)(vkey_apply_sign(keys, keys) > infinity);
 }
 
-static bool encode_in_place(lane_key *keys, int64_t count, const ms_key_format *format) {
+MS_INLINE vkey swap_bytes(vkey v) {
+    MS_UNROLL
+    for (int lane = 0; lane < KEY_LANES; lane++)
+        v[lane] = (lane_key)(KEY_BYTES == 8   ? __builtin_bswap64((uint64_t)v[lane])
+                             : KEY_BYTES == 4 ? __builtin_bswap32((uint32_t)v[lane])
+                                              : __builtin_bswap16((uint16_t)v[lane]));
+    return v;
+}
+
+MS_INLINE bool encode_as(lane_key *keys, int64_t count, const ms_key_format *format, bool swapped) {
     const bool is_float = format->infinity != 0;
     encoder state = encoder_for(format);
-    for (; count >= KEY_LANES; count -= KEY_LANES, keys += KEY_LANES)
-        vkey_store(keys, encode(&state, vkey_load(keys), is_float));
+    for (; count >= KEY_LANES; count -= KEY_LANES, keys += KEY_LANES) {
+        const vkey v = vkey_load(keys);
+        vkey_store(keys, encode(&state, swapped ? swap_bytes(v) : v, is_float));
+    }
     if (count > 0) {
         const vkey beyond = vkey_lanes_from(count);
         const vkey last = vkey_load(keys);
-        vkey_store(keys, vkey_select(beyond, last, encode(&state, last & ~beyond, is_float)));
+        const vkey v = (swapped ? swap_bytes(last) : last) & ~beyond;
+        vkey_store(keys, vkey_select(beyond, last, encode(&state, v, is_float)));
     }
     return saw_nan(&state);
+}
+
+static bool encode_in_place(lane_key *keys, int64_t count, const ms_key_format *format) {
+    return KEY_BYTES > 1 && format->swapped ? encode_as(keys, count, format, true)
+                                            : encode_as(keys, count, format, false);
+}
+
+static bool encode_rows(lane_key *keys, int64_t rows, int64_t columns, int64_t pitch,
+                        const ms_key_format *format) {
+    if (pitch == columns)
+        return encode_in_place(keys, rows * pitch, format);
+    bool has_nan = false;
+    for (int64_t row = 0; row < rows; row++)
+        has_nan |= encode_in_place(keys + row * pitch, columns, format);
+    return has_nan;
 }
 
 MS_INLINE lane_key load_element(const char *from, bool swapped) {
     return (lane_key)ms_load_bits(from, KEY_BYTES, swapped);
 }
 
-MS_INLINE void copy_elements(ms_matrix from, lane_key *keys, int64_t pitch, bool swapped) {
+MS_INLINE void copy_elements(ms_matrix from, lane_key *keys, int64_t row_pitch,
+                             int64_t column_pitch) {
     for (int64_t row = 0; row < from.rows; row++) {
         const char *source = from.data + row * from.row_step;
-        lane_key *to = keys + row * pitch;
+        lane_key *to = keys + row * row_pitch;
 #pragma GCC unroll 4
         for (int64_t column = 0; column < from.columns; column++)
-            to[column] = load_element(source + column * from.column_step, swapped);
+            to[column * column_pitch] = load_element(source + column * from.column_step, false);
     }
 }
 
@@ -75,7 +105,7 @@ MS_INLINE bool load_column(ms_matrix from, const ms_key_format *format, lane_key
                            int64_t pitch) {
     encoder state = encoder_for(format);
     for (int64_t row = 0; row < from.rows; row++) {
-        const lane_key element = load_element(from.data + row * from.row_step, format->swapped);
+        const lane_key element = load_element(from.data + row * from.row_step, false);
         keys[row * pitch] = encode(&state, vkey_splat(element), format->infinity != 0)[0];
     }
     return saw_nan(&state);
@@ -85,30 +115,32 @@ static bool load_one_by_one(ms_matrix from, const ms_key_format *format, lane_ke
                             int64_t pitch) {
     if (from.columns == 1 && pitch > 1)
         return load_column(from, format, keys, pitch);
-    if (format->swapped)
-        copy_elements(from, keys, pitch, true);
+    /* A loop over a few columns costs more than its copies. */
+    if (from.columns < 8 && from.rows > from.columns)
+        copy_elements(
+            (ms_matrix){from.data, from.columns, from.rows, from.column_step, from.row_step}, keys,
+            1, pitch);
     else
-        copy_elements(from, keys, pitch, false);
-    if (pitch == from.columns)
-        return encode_in_place(keys, from.rows * pitch, format);
-    bool has_nan = false;
-    for (int64_t row = 0; row < from.rows; row++)
-        has_nan |= encode_in_place(keys + row * pitch, from.columns, format);
-    return has_nan;
+        copy_elements(from, keys, pitch, 1);
+    return encode_rows(keys, from.rows, from.columns, pitch, format);
 }
 
-/* For contiguous rows of a vector or more. The last vector of a row overlaps the one before. */
+/* For contiguous rows of a vector or more. The last vector of a row overlaps the one before. What
+ * follows a lone row is likely to be loaded next. */
 MS_INLINE bool load_rows(ms_matrix from, const ms_key_format *format, lane_key *keys, int64_t pitch,
-                         bool is_float) {
+                         bool is_float, bool lone) {
     encoder state = encoder_for(format);
     const int64_t last = from.columns - KEY_LANES;
     for (int64_t row = 0; row < from.rows; row++) {
         const char *source = from.data + row * from.row_step;
         lane_key *to = keys + row * pitch;
 #pragma GCC unroll 2
-        for (int64_t column = 0; column < last; column += KEY_LANES)
+        for (int64_t column = 0; column < last; column += KEY_LANES) {
+            if (lone)
+                ms_prefetch((uintptr_t)(source + column * KEY_BYTES) + PREFETCH_BYTES);
             vkey_store(to + column,
                        encode(&state, vkey_load(source + column * KEY_BYTES), is_float));
+        }
         vkey_store(to + last, encode(&state, vkey_load(source + last * KEY_BYTES), is_float));
     }
     return saw_nan(&state);
@@ -141,20 +173,15 @@ MS_INLINE void prefetch_columns(const char *from, int64_t step, int first) {
 /* For KEY_LANES or more contiguous columns, from each of which 16 bytes or more can be read. The
  * processor does not see the next lines coming, as it reads them out of order. */
 MS_INLINE bool load_columns(ms_matrix from, const ms_key_format *format, lane_key *keys,
-                            int64_t pitch, bool is_float) {
-    enum { COLUMNS_AHEAD = KEY_LANES < 16 ? 16 : KEY_LANES, LONG_ROW = 512 };
-    const bool prefetch = from.columns > LONG_ROW;
+                            int64_t pitch, bool is_float, bool prefetch) {
+    enum { COLUMNS_AHEAD = KEY_LANES < 16 ? 16 : KEY_LANES };
     encoder state = encoder_for(format);
     const int64_t last_row = ms_max(from.rows - PIECE_LANES, 0);
     for (int64_t next = 0; next < from.columns; next += KEY_LANES) {
         const int64_t column = ms_min(next, from.columns - KEY_LANES);
         const char *source = from.data + column * from.column_step;
-        if (prefetch)
-            prefetch_columns(source + from.rows * KEY_BYTES - 1, from.column_step, COLUMNS_AHEAD);
-        for (int64_t next_row = 0; next_row < from.rows; next_row += PIECE_LANES) {
+        for (int64_t next_row = 0; next_row < from.rows;) {
             const int64_t row = ms_min(next_row, last_row);
-            if (prefetch && next_row % (MS_CACHE_LINE / KEY_BYTES) == 0)
-                prefetch_columns(source + next_row * KEY_BYTES, from.column_step, COLUMNS_AHEAD);
             vkey block[PIECE_LANES];
             transpose_block(block, source + row * KEY_BYTES, from.column_step);
             lane_key *to = keys + row * pitch + column;
@@ -162,9 +189,27 @@ MS_INLINE bool load_columns(ms_matrix from, const ms_key_format *format, lane_ke
             for (int i = 0; i < PIECE_LANES; i++)
                 if (i < from.rows)
                     vkey_store(to + i * pitch, encode(&state, block[i], is_float));
+            next_row += PIECE_LANES;
+            /* Behind the reads, as the new lines may fall in the same cache sets. */
+            if (prefetch && next_row * KEY_BYTES % MS_CACHE_LINE == 0)
+                prefetch_columns(source + next_row * KEY_BYTES - MS_CACHE_LINE, from.column_step,
+                                 COLUMNS_AHEAD);
         }
+        if (prefetch)
+            prefetch_columns(source + from.rows * KEY_BYTES - 1, from.column_step, COLUMNS_AHEAD);
     }
     return saw_nan(&state);
+}
+
+/* The lanes regime's tiles have short rows, and it prefetches them while it sorts. */
+MS_INLINE bool transpose(ms_matrix from, const ms_key_format *format, lane_key *keys,
+                         int64_t pitch) {
+    enum { LONG_ROW = 512 };
+    if (from.columns > LONG_ROW)
+        return format->infinity ? load_columns(from, format, keys, pitch, true, true)
+                                : load_columns(from, format, keys, pitch, false, true);
+    return format->infinity ? load_columns(from, format, keys, pitch, true, false)
+                            : load_columns(from, format, keys, pitch, false, false);
 }
 
 /* How many columns load_columns() may take. It reads past a short column, which is allowed only
@@ -184,15 +229,18 @@ static bool load_numbers(const ms_matrix *from, const ms_key_format *format, voi
                          int64_t pitch) {
     MS_ASSERT(from->rows >= 1 && from->columns >= 1 && from->columns <= pitch);
     const bool is_float = format->infinity != 0;
-    if (!format->swapped && from->column_step == KEY_BYTES && from->columns >= KEY_LANES)
-        return is_float ? load_rows(*from, format, keys, pitch, true)
-                        : load_rows(*from, format, keys, pitch, false);
+    const bool contiguous = from->column_step == KEY_BYTES && from->columns >= KEY_LANES;
+    if (contiguous && from->rows == 1)
+        return is_float ? load_rows(*from, format, keys, pitch, true, true)
+                        : load_rows(*from, format, keys, pitch, false, true);
+    if (contiguous)
+        return is_float ? load_rows(*from, format, keys, pitch, true, false)
+                        : load_rows(*from, format, keys, pitch, false, false);
     ms_matrix part = *from;
     part.columns = transposable_columns(from);
-    if (format->swapped || part.columns < KEY_LANES)
+    if (part.columns < KEY_LANES)
         return load_one_by_one(*from, format, keys, pitch);
-    const bool has_nan = is_float ? load_columns(part, format, keys, pitch, true)
-                                  : load_columns(part, format, keys, pitch, false);
+    const bool has_nan = transpose(part, format, keys, pitch);
     const int64_t done = part.columns;
     if (done == from->columns)
         return has_nan;
@@ -223,17 +271,18 @@ MS_INLINE bool holds_times(const ms_key_format *format) {
 }
 
 static bool load(const ms_matrix *from, const ms_key_format *format, void *keys, int64_t pitch) {
-    const bool has_nan = load_numbers(from, format, keys, pitch);
+    bool has_nan = load_numbers(from, format->swapped ? &ms_already_keys : format, keys, pitch);
+    if (format->swapped)
+        has_nan = encode_rows(keys, from->rows, from->columns, pitch, format);
     return holds_times(format) ? wrap_times(keys, from->rows, from->columns, pitch) : has_nan;
 }
 
 static bool load_scattered(const char *from, const int64_t *offsets, int64_t count,
                            const ms_key_format *format, void *keys) {
-    const bool swapped = format->swapped;
     for (int64_t i = 0; i < count; i++)
-        ((lane_key *)keys)[i] = load_element(from + offsets[i], swapped);
-    return holds_times(format) ? wrap_times(keys, 1, count, count)
-                               : encode_in_place(keys, count, format);
+        ((lane_key *)keys)[i] = load_element(from + offsets[i], false);
+    const bool has_nan = encode_in_place(keys, count, format);
+    return holds_times(format) ? wrap_times(keys, 1, count, count) : has_nan;
 }
 
 #endif

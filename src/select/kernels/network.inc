@@ -43,8 +43,12 @@ MS_INLINE void sort_sized(vkey *to, lane_group from, int least, int size) {
     vkey v[BLOCK];
     MS_UNROLL
     for (int i = 0; i < size; i++) {
-        v[i] = i < least || i < from.length ? keys_at(from, i) : vkey_splat(KEY_MAX);
-        ms_prefetch(from.ahead + (uintptr_t)i * from.ahead_step);
+        v[i] = vkey_splat(KEY_MAX);
+        /* Past the last position there may be no page, and prefetching from none is slow. */
+        if (i < least || i < from.length) {
+            v[i] = keys_at(from, i);
+            ms_prefetch(from.ahead + (uintptr_t)i * from.ahead_step);
+        }
     }
     MS_UNROLL
     for (size_t i = 0; i < sizeof block_pairs; i++)

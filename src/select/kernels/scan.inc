@@ -5,7 +5,6 @@
 #include "select/kernels/load.inc"
 
 enum {
-    PREFETCH_BYTES = 2048, /* on 2^24 float32, 512 took 35% longer and 4096 no less */
     /* Loaded before any is stored, as a load may have to wait for the stores before it. */
     SIFTED_VECTORS = 8,
     LINE_KEYS = MS_CACHE_LINE / KEY_BYTES,
@@ -19,11 +18,9 @@ MS_INLINE vkey load_padded(const lane_key *keys, int64_t left) {
     return vkey_select(beyond, vkey_splat(KEY_MAX), vkey_load(keys));
 }
 
-typedef enum key_test { IS_BELOW, IS_EQUAL, IS_NAN } key_test;
+typedef enum key_test { IS_BELOW, IS_EQUAL } key_test;
 
 MS_INLINE vkey test_keys(vkey keys, lane_key operand, key_test test) {
-    if (test == IS_NAN)
-        return nan_lanes(keys, operand);
     return test == IS_BELOW ? (vkey)(keys < operand) : (vkey)(keys == operand);
 }
 
@@ -59,12 +56,21 @@ static int64_t count_equal(const void *keys, int64_t count, int64_t key) {
 
 static int64_t order_nans(void *buffer, int64_t count, int64_t infinity) {
     lane_key *keys = buffer;
-    const int64_t nans = count_passing(keys, count, (lane_key)infinity, IS_NAN);
-    for (int64_t i = 0; nans > 0 && i < count; i += KEY_LANES) {
-        const vkey v = vkey_load(keys + i);
-        vkey_store(keys + i, vkey_select(nan_lanes(v, (lane_key)infinity), vkey_splat(KEY_MAX), v));
+    int64_t total = 0;
+    for (int64_t i = 0; i < count;) {
+        const int64_t end = ms_min(count, i + TALLY_KEYS);
+        vkey is_nan = {0};
+        vcount counts = {0};
+#pragma GCC unroll 2
+        for (; i < end; i += KEY_LANES) {
+            const vkey v = vkey_load(keys + i);
+            is_nan = nan_lanes(v, (lane_key)infinity);
+            counts = vcount_tally(counts, is_nan);
+            vkey_store(keys + i, vkey_select(is_nan, vkey_splat(KEY_MAX), v));
+        }
+        total += vcount_sum(counts + (vcount)(is_nan & vkey_lanes_from(KEY_LANES - (i - end))));
     }
-    return nans;
+    return total;
 }
 
 MS_INLINE vkey left_out_lanes(ms_flags flags, int64_t at) {

@@ -14,11 +14,9 @@ MS_INLINE vkey less(vkey a, vkey b, screened kind) {
     return kind == NATIVE_FLOATS ? (vkey)((vfloat)a < (vfloat)b) : (vkey)(a < b);
 }
 
-MS_INLINE vkey limit_for(int64_t key, int64_t infinity, screened kind) {
+MS_INLINE lane_key limit_for(int64_t key, int64_t infinity, screened kind) {
     const int64_t number = ms_clamp(key, -infinity, infinity);
-    return vkey_splat((lane_key)(kind != NATIVE_FLOATS ? key
-                                 : number < 0          ? -number | KEY_MIN
-                                                       : number));
+    return (lane_key)(kind != NATIVE_FLOATS ? key : number < 0 ? -number | KEY_MIN : number);
 }
 
 /* Marks the vectors that have a key inside, and copies those afterwards. Where loads may not pass
@@ -26,8 +24,8 @@ MS_INLINE vkey limit_for(int64_t key, int64_t infinity, screened kind) {
 MS_INLINE bool screen_as(const char *from, int64_t count, const ms_key_format *format,
                          ms_key_pair range, lane_key *output, ms_census *census, screened kind) {
     enum { MARKED_KEYS = 64 * KEY_LANES };
-    const vkey low = limit_for(range.lower, format->infinity, kind);
-    const vkey high = limit_for(range.upper, format->infinity, kind);
+    const vkey low = vkey_splat(limit_for(range.lower, format->infinity, kind));
+    const vkey high = vkey_splat(limit_for(range.upper, format->infinity, kind));
     encoder state = encoder_for(format);
     lane_key *kept = output;
     int64_t below = 0;

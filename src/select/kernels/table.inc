@@ -1,5 +1,5 @@
 /* Every kernel, for keys of MS_KEY_BITS. */
-#include "select/kernels/screen.inc"
+#include "select/kernels/columns.inc"
 #include "select/kernels/select.inc"
 #include "select/kernels/sorted.inc"
 
@@ -14,6 +14,7 @@ const ms_select_kernels MS_FOR_TARGET(MS_PASTE(ms_select, MS_KEY_BITS)) = {
     .bracket = bracket,
     .screen = screen,
     .screen_several = screen_several,
+    .screen_columns = screen_columns,
     .select = select_rank,
     .select_several = select_several,
     .successor = successor,

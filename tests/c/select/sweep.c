@@ -73,6 +73,7 @@ static void sweep_large(midspan_dtype dtype) {
     check_matrix(dtype, 300 + roll(900), 130 + roll(50), roll(2));
     check_matrix(dtype, 30000 + roll(20000), 3 + roll(3), roll(2));
     check_matrix(dtype, 135000 + roll(70000), 1, false);
+    check_matrix(dtype, 2000 + roll(3000), 64 + roll(10), true);
 }
 
 /* Axes in any order, with gaps, reversals, repeats, overlaps and odd alignment. */
