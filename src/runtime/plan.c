@@ -11,7 +11,6 @@
 
 enum {
     STACK_WORKSPACE = 16 << 10,
-    HUGE_PAGE = 2 << 20,
 };
 
 midspan_status ms_plan_init(midspan_plan *plan, const ms_operator *op,
@@ -37,7 +36,7 @@ int64_t ms_reserve(int64_t *total, int64_t bytes) {
 }
 
 static midspan_status check_workspace_fits(const midspan_plan *plan) {
-    if (plan->scratch_bytes > PTRDIFF_MAX - 2 * HUGE_PAGE)
+    if (plan->scratch_bytes > PTRDIFF_MAX - 2 * MS_HUGE_PAGE)
         return MS_FAIL(MIDSPAN_ERROR_MEMORY,
                        "out of memory: %s of this x needs more workspace than can be addressed",
                        plan->op->name);
@@ -121,8 +120,8 @@ midspan_status ms_plan_run_once(const midspan_plan *plan, const ms_call *call) {
         return run_on_stack(plan, call);
     MS_TRY(check_workspace_fits(plan));
     /* Touching fresh small pages can cost more than the arithmetic, so ask for huge ones. */
-    const bool huge = plan->scratch_bytes >= HUGE_PAGE;
-    const int64_t alignment = huge ? HUGE_PAGE : MS_CACHE_LINE;
+    const bool huge = plan->scratch_bytes >= MS_HUGE_PAGE;
+    const int64_t alignment = huge ? MS_HUGE_PAGE : MS_CACHE_LINE;
     void *block = malloc((size_t)(plan->scratch_bytes + alignment));
     if (!block)
         return MS_FAIL(MIDSPAN_ERROR_MEMORY, "out of memory for a workspace of %" PRId64 " bytes",

@@ -5,6 +5,8 @@
 #include "base/view.h"
 #include "runtime/pool.h"
 
+enum { MS_HUGE_PAGE = 2 << 20 };
+
 /* The arguments of a run, then room for the workspace. */
 enum { MS_MAX_BUFFERS = 8 };
 

@@ -7,6 +7,8 @@
 
 enum {
     SAMPLES_PER_TASK = 512,
+    FEWEST_SAMPLES_PER_TASK = 64, /* of each slice in a group */
+    MANY_THREADS = 8,
     /* Shorter runs of a slice are copied together, as screening one has a fixed cost. */
     SHORTEST_LINE = 512,
     /* Beyond this, one transposed copy serves all the bands more cheaply than a pass for each. */
@@ -38,7 +40,7 @@ static ms_walk sampling(const batch *run) {
     ms_walk walk = run->walk;
     walk.length = run->search.plan->sample;
     walk.cut.block = ms_min(MS_SCATTERED_KEYS, walk.cut.block);
-    walk.cut.chunk = SAMPLES_PER_TASK;
+    walk.cut.chunk = ms_max(SAMPLES_PER_TASK / walk.cut.group, FEWEST_SAMPLES_PER_TASK);
     return walk;
 }
 
@@ -240,6 +242,21 @@ static const ms_source *source_to_search(const ms_select_job *job) {
     return source;
 }
 
+static void touch_task(void *context, int64_t task, int worker) {
+    const ms_select_job *job = context;
+    (void)worker;
+    job->workspace[ms_min(job->plan->scratch + task * MS_HUGE_PAGE, job->plan->stream.positions)] =
+        0;
+}
+
+/* The system takes up to half a millisecond to clear a fresh huge page. Many threads had better
+ * wait for all of them at once than for one in each stage. */
+static void touch_workspace(ms_select_job *job) {
+    const int64_t bytes = job->plan->stream.positions - job->plan->scratch;
+    if (job->team->threads >= MANY_THREADS && bytes > MS_HUGE_PAGE)
+        ms_parallel(job->team, ms_ceil_div(bytes, MS_HUGE_PAGE) + 1, touch_task, job);
+}
+
 static void run_stream(ms_select_job *job) {
     const ms_select_plan *plan = job->plan;
     const ms_stream_plan *stream = &plan->stream;
@@ -252,6 +269,8 @@ static void run_stream(ms_select_job *job) {
         .hunts = (ms_hunt *)(job->workspace + stream->positions)};
     double start = job->team->stage_start;
     const double share = (job->team->stage_end - start) / (double)plan->tiles.count / (double)ranks;
+    ms_team_stage(job->team, start, start);
+    touch_workspace(job);
     for (int64_t number = 0; number < plan->tiles.count; number++) {
         run.tile =
             ms_tile_at(&plan->source.layout, &plan->tiles, ms_begin_tiles(job, number, 0).start);
