@@ -66,7 +66,7 @@ compile = .ci/quietly cmake --build build/$(1) --target $(or $(2),all)
 suite = $(call configure,$(1),$(2)) && $(call compile,$(1)) && $(CTEST) build/$(1)
 
 .PHONY: build demo install python wheel test test-all test-c test-python test-ascend $(SUITES)
-.PHONY: test-free-threaded test-slow fuzz lint lint-c lint-python bench bench-sweep bench-ascend clean
+.PHONY: test-free-threaded test-slow fuzz lint lint-c lint-kernels lint-python bench bench-sweep bench-ascend clean
 .PHONY: build-tests build-clang build-tools cache-tools test-tools fuzz-tools cross-tools
 
 build: build-tools
@@ -230,9 +230,8 @@ test-avx512: test-tools
 	$(CTEST) build/avx512 -L 'sweep|dispatch'
 endif
 
-AARCH64 := $(call only,neon) --toolchain cmake/aarch64.cmake
 test-aarch64: cross-tools
-	$(call suite,aarch64,$(AARCH64))
+	$(call suite,aarch64,$(call only,neon) --toolchain cmake/aarch64.cmake)
 
 # Naming the system makes it a cross build, which needs no cmocka. The command must print the same.
 MUSL := -DCMAKE_C_COMPILER=musl-gcc -DCMAKE_SYSTEM_NAME=Linux
@@ -261,20 +260,34 @@ lint-python: python
 	$(PYTHON) -m mypy
 	$(PYTHON) -m mypy.stubtest --concise midspan._core
 
-# clang-tidy reads a kernel once for each instruction set that the build lists.
+lint-c: lint-kernels .venv/ready
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(call configure,lint,$(STRICT) $(CLANG) -DMIDSPAN_EXAMPLES=ON -DMIDSPAN_FUZZ=ON \
+	    -DMIDSPAN_ASCEND=ON -DMIDSPAN_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(PYTHON)")
+	@echo $(filter-out $(NOT_ALONE) $(KERNELS) $(VECTOR_TESTS),$(filter %.c %.cpp,$(C_FILES))) | \
+	    $(TIDY) build/lint
+
 TIDY = xargs -P $(JOBS) -n 1 clang-tidy --quiet --extra-arg=-fno-caret-diagnostics -p
+KERNELS = $(shell find src -path '*/kernels/*.c')
+VECTOR_TESTS := tests/c/simd/keys.c tests/c/simd/real.c
 # op_host cannot be parsed without CANN's headers; Median's entry points are read where tests
 # include them.
 NOT_ALONE = $(wildcard cann/ops/*/op_host/*.cpp cann/ops/median/op_kernel/*.cpp)
-lint-c: test-tools .venv/ready $(if $(filter test-aarch64,$(SUITES)),cross-tools)
+
+# $(call tidy-kernels,ISA,PATTERNS,OPTIONS) reads the matching kernels, and that set's vector layer.
+tidy-kernels = $(call configure,lint-$(1),$(call only,$(1)) $(3)) && \
+    echo $(filter $(2),$(KERNELS)) $(VECTOR_TESTS) src/runtime/cpu.c | $(TIDY) build/lint-$(1)
+
+# Each engine is read in each type and on each instruction set, but not in each combination.
+lint-kernels: test-tools $(if $(filter test-aarch64,$(SUITES)),cross-tools)
 	$(NEED) clang clang-format clang-tidy
-	@clang-format --dry-run --Werror $(C_FILES)
-	$(call configure,lint,$(STRICT) $(CLANG) -DMIDSPAN_EXAMPLES=ON -DMIDSPAN_FUZZ=ON \
-	    -DMIDSPAN_ASCEND=ON -DMIDSPAN_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(PYTHON))
-	@echo $(filter-out $(NOT_ALONE),$(filter %.c %.cpp,$(C_FILES))) | $(TIDY) build/lint
-ifneq ($(filter test-aarch64,$(SUITES)),)
-	$(call configure,lint-aarch64,$(AARCH64))
-	@echo src/runtime/cpu.c $$(find src -path '*/kernels/*.c') | $(TIDY) build/lint-aarch64
+ifeq ($(filter test-aarch64,$(SUITES)),)
+	$(call tidy-kernels,portable,%,$(CLANG))
+else
+	@$(call tidy-kernels,portable,%float64.c %keys64.c,$(CLANG))
+	@$(call tidy-kernels,avx2,%float32.c %keys16.c %digits.c,$(CLANG))
+	@$(call tidy-kernels,avx512,%float32.c %keys8.c,$(CLANG))
+	@$(call tidy-kernels,neon,%float32.c %keys32.c,--toolchain cmake/aarch64.cmake)
 endif
 
 # ---- Tools ----

@@ -14,8 +14,8 @@
 /* Without full unrolling, an array of vectors stays on the stack. Asked in any other way, Clang
  * unrolls by part before inlining has made the bound a constant. */
 #if defined(MS_ROLLED_LOOPS)
-/* Unrolled, an instrumented or emulated kernel takes many times as long to compile. GCC also fails
- * on the pragma where a sanitizer has put a check into the loop's condition. */
+/* Unrolled, a kernel that is emulated, or that Clang instruments, takes minutes to compile. GCC
+ * fails on the pragma where a sanitizer has put a check into the loop's condition. */
 #define MS_UNROLL
 #elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed"

@@ -178,7 +178,7 @@ TEST(each_can_be_cancelled) {
         call c;
         double fraction = -1;
         open_call(&c, JOBS[number]);
-        c.asked.shape[1] = (int64_t)1 << 40;
+        c.asked.shape[1] = (int64_t)1 << 32; /* the workspace grows with it */
         c.x.strides = c.where.strides = (int64_t[]){0, 0};
         c.options.execution =
             (midspan_execution){.progress = refuse, .progress_context = &fraction};

@@ -59,8 +59,8 @@ static void check(sliding_trial test) {
 
 static void check_image(midspan_dtype dtype, int64_t height, int64_t width, int64_t colours,
                         int64_t down, int64_t across) {
-    check(
-        (sliding_trial){.input = {dtype, 3, {height, width, colours}}, .size = {down, across, 1}});
+    check((sliding_trial){.input = {dtype, 3, .shape = {height, width, colours}},
+                          .size = {down, across, 1}});
 }
 
 static void sweep_images(midspan_dtype dtype) {
@@ -84,7 +84,7 @@ static void sweep_images(midspan_dtype dtype) {
 }
 
 static void check_any_rank(midspan_dtype dtype) {
-    sliding_trial test = {.input = {dtype, (int)roll(TRIAL_RANK + 1)}, .size = {1}};
+    sliding_trial test = {.input = {dtype, .rank = (int)roll(TRIAL_RANK + 1)}, .size = {1}};
     const int64_t same = 2 + roll(3);
     for (int a = 0; a < test.input.rank; a++) {
         test.input.shape[a] = 1 + roll(test.input.rank > 2 ? 7 : 40);
@@ -94,13 +94,13 @@ static void check_any_rank(midspan_dtype dtype) {
 }
 
 static void check_volume(midspan_dtype dtype) {
-    check((sliding_trial){.input = {dtype, 3, {1 + roll(20), 1 + roll(20), 1 + roll(20)}},
+    check((sliding_trial){.input = {dtype, 3, .shape = {1 + roll(20), 1 + roll(20), 1 + roll(20)}},
                           .size = {2 + roll(9), 2 + roll(9), 2 + roll(9)}});
 }
 
 static void check_lines(midspan_dtype dtype, int64_t outer, int64_t length, int64_t inner,
                         int64_t window) {
-    sliding_trial test = {.input = {dtype, 3, {outer, outer, inner}}, .size = {1, 1, 1}};
+    sliding_trial test = {.input = {dtype, 3, .shape = {outer, outer, inner}}, .size = {1, 1, 1}};
     test.rolling = roll(4);
     test.axis = outer > 1;
     test.input.shape[test.axis] = length;
