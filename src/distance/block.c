@@ -115,6 +115,26 @@ static void hand_over(const band *work, midspan_range panels) {
                                       work->scratch, pitch});
 }
 
+/* Finishes and hands over the panels from the first on that need no packing; returns the next. */
+static int64_t run_unpacked(band *work, midspan_range panels) {
+    const ms_distance_kernels *kernels = work->run->plan->kernels;
+    const int64_t side = kernels->panel_rows;
+    const int64_t full = ms_min(panels.stop, work->job.b->rows / side);
+    ms_square *square = &work->square;
+    square->pitch = (panels.stop - panels.start) * side;
+    square->i = ms_panel_at(kernels, &work->run->plan->panel.a, work->run->workspace, 0, 0);
+    int64_t j = panels.start;
+    for (; j < full; j++) {
+        square->j.first_row = j * side;
+        square->totals = work->scratch + (j - panels.start) * side * kernels->real_size;
+        if (!kernels->find_unpacked(square))
+            break;
+    }
+    if (j > panels.start)
+        hand_over(work, (midspan_range){panels.start, j});
+    return j;
+}
+
 static void run_block(band *work, midspan_range panels, char *lent) {
     const ms_distance_plan *plan = work->run->plan;
     const ms_metric *metric = &plan->metric;
@@ -214,9 +234,14 @@ void ms_run_blocks(const ms_distance_run *run, bool tame, const ms_gram *gram, m
         do
             next = sink->scattered ? ms_scattered(++step, steps) : ++step;
         while (next >= blocks && step < steps);
-        if (layout->streams)
+        if (layout->streams && !layout->unpacked)
             aim_ahead(&work, panels.start + next * width);
         const int64_t end = ms_min(begin + width, panels.stop);
+        if (layout->unpacked) {
+            for (int64_t j = begin; (j = run_unpacked(&work, (midspan_range){j, end})) < end; j++)
+                run_block(&work, (midspan_range){j, j + 1}, NULL);
+            continue;
+        }
         const int64_t inner_begin = borrows ? ms_min(ms_max(work.inner.start, begin), end) : end;
         const int64_t cuts[] = {begin, inner_begin, ms_clamp(work.inner.stop, inner_begin, end),
                                 end};

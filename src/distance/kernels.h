@@ -53,6 +53,9 @@ typedef struct ms_gram_trial {
     double sums[MS_TRIAL_SUMS][MS_GRAM_SAMPLE_ROWS]; /* from each tried row, then the norms */
 } ms_gram_trial;
 
+/* Packing a row costs as much as the sums across lanes of about this many queries. */
+enum { MS_MOST_UNPACKED_QUERIES = 4 };
+
 /* A panel of `a` against one of `b`, over one chunk of columns; by strips, over all. */
 typedef struct ms_square {
     const ms_operands *job;
@@ -140,6 +143,9 @@ typedef struct ms_distance_kernels {
     void (*add_square)(const ms_square *square);
     /* Moves the totals into those at `folded`, and leaves the rounding error or, last, the sum. */
     void (*fold_square)(const ms_square *square, void *folded, bool first);
+    /* At p = 1 or 2 or for the cosine, sets the totals to the results of all of `a` against a full
+     * j panel, straight from rows in the working precision. False if any cannot be trusted. */
+    bool (*find_unpacked)(const ms_square *square);
 
     /* Adds the columns to each wanted pair's partial in those rows; scratch holds a padded chunk.
      */

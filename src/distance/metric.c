@@ -199,6 +199,8 @@ static void set_quotient(ms_metric *metric, const ms_points *x) {
     metric->safe_high =
         fmin(exp2(metric->log_infinity - LOG_MARGIN), metric->wide ? DBL_MAX : FLT_MAX);
     metric->vector_ns = SQRT_NS;
+    if (metric->term == MS_TERM_SHARE)
+        metric->tame_term = MS_TERM_TAME_SHARE;
     /* A share that is not 0 is at least a rounding. */
     if (!metric->divisor_term &&
         metric->log_zero < -(metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG) - 2)

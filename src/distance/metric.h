@@ -27,6 +27,7 @@ typedef enum ms_term {
     MS_TERM_SQRT,
     MS_TERM_BITS,         /* the number of bits in which the words a and b differ */
     MS_TERM_SHARE,        /* d / (|a| + |b|), or 0 */
+    MS_TERM_TAME_SHARE,   /* the same, faster, if that sum is finite */
     MS_TERM_SUM,          /* |a + b| */
     MS_TERM_PRODUCT,      /* a * b, for the Gram form */
     MS_TERM_LARGER,       /* max(a, b) in fixed point, for its counterpart at p = 1 */
@@ -91,9 +92,9 @@ typedef struct ms_metric {
     double vector_ns; /* roughly what a vector of terms takes, to size tasks by */
 
     ms_term term; /* none if there is no plain sum */
-    /* Values are tame if they are finite, and 0 or at least `least_tame` in size. Among those,
-     * `tame_term` gives the same result faster, and with a least size only equal rows are below the
-     * safe range. */
+    /* Values are tame if the sum of any two is finite, and each is 0 or at least `least_tame` in
+     * size. Among those, `tame_term` gives the same result faster, and with a least size only equal
+     * rows are below the safe range. */
     ms_term tame_term;
     double least_tame;
     ms_term gram_term; /* none, or a form with fewer operations that rests on a guard: */

@@ -59,6 +59,23 @@ static void choose_blocks(ms_distance_plan *plan, double pair_ns) {
                    (int64_t)(pair_ns * (double)(side * side) / SHORTEST_SLICE_NS) + 1);
 }
 
+static bool lies_ready(const ms_metric *metric, const ms_points *x) {
+    return !x->swapped && ms_is_working(metric, (ms_vector){NULL, x->dtype, x->column_stride});
+}
+
+/* Shorter rows would spend their time on the sums across lanes; longer ones would gather too many
+ * roundings. */
+static bool needs_no_packing(const ms_distance_plan *plan) {
+    const ms_metric *metric = &plan->metric;
+    return plan->pairs.a.rows <= MS_MOST_UNPACKED_QUERIES &&
+           (metric->kind == MIDSPAN_MINKOWSKI || metric->kind == MIDSPAN_COSINE) &&
+           (metric->term == MS_TERM_POWER_1 || metric->term == MS_TERM_POWER_2) &&
+           !ms_may_use_gram(plan) && metric->columns >= MS_SHORT_COLUMNS &&
+           metric->columns <=
+               (int64_t)MS_CHUNKS_PER_FOLD / 2 * metric->chunk * plan->kernels->lanes &&
+           lies_ready(metric, &plan->pairs.a) && lies_ready(metric, &plan->pairs.b);
+}
+
 void ms_plan_panels(ms_distance_plan *plan) {
     ms_panel_plan *layout = &plan->panel;
     const ms_pairs *pairs = &plan->pairs;
@@ -74,6 +91,7 @@ void ms_plan_panels(ms_distance_plan *plan) {
     layout->streams = !pairs->upper && pairs->a.rows <= MS_MOST_STREAMING_ROWS && columns > 0 &&
                       layout->a.pitch_bytes <= LARGEST_STREAMED_PANEL &&
                       plan->regime != MS_DISTANCE_NARROW;
+    layout->unpacked = layout->streams && needs_no_packing(plan);
     if (!layout->streams)
         layout->b = pairs->upper ? layout->a : ms_plan_packing(plan, bytes, pairs->b.rows, false);
     choose_blocks(plan, pair_ns);

@@ -39,7 +39,8 @@ typedef struct ms_packing {
 typedef struct ms_panel_plan {
     ms_packing a;
     ms_packing b;
-    bool streams; /* b is packed in a thread's scratch, a block at a time */
+    bool streams;  /* b is packed in a thread's scratch, a block at a time */
+    bool unpacked; /* and a panel only if its rows do not serve as they lie */
     int64_t j_panels;
     int64_t band_panels;
     int64_t block_panels;

@@ -19,7 +19,7 @@ each_metric = pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("metric", [*METRICS, 0, 0.5, 3])
 @pytest.mark.parametrize("kind", HOSTILE)
 def test_accuracy_on_hostile_rows(kind, metric, dtype):
-    for shape in (1, 70, 33), (37, 21, 3), (3, 2, 700):
+    for shape in (1, 70, 33), (37, 21, 3), (3, 2, 700), (100, 4, 64):
         a, b = hostile(kind, *shape, dtype)
         assert_accurate(midspan.cdist(a, b, metric), cdist(a, b, metric), metric)
         pairs = cdist(b, b, metric)[np.triu_indices(len(b), 1)]
@@ -32,6 +32,21 @@ def test_accuracy_on_hostile_rows(kind, metric, dtype):
 def test_accuracy_where_products_are_used(kind, metric, dtype):
     a, b = hostile(kind, 450, 420, 70, dtype)
     assert_accurate(midspan.cdist(a, b, metric)[::13], cdist(a[::13], b, metric), metric)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock", "cosine"])
+@pytest.mark.parametrize("columns", [32, 37, 1500])
+def test_a_few_queries_find_their_copies_among_many_rows(columns, metric, dtype):
+    rng = np.random.default_rng(columns)
+    rows = rng.standard_normal((400, columns)).astype(dtype)
+    queries = rows[[5, 210]].copy()
+    rows[100:340:60] = queries[0] + np.logspace(-1, -4, 4)[:, None] * rows[0]
+    rows[380] *= np.finfo(dtype).tiny ** 0.6
+    found = midspan.cdist(queries, rows, metric, threads=1)
+    assert found[0, 5] == found[1, 210] == 0
+    assert_accurate(found, cdist(queries, rows, metric), metric)
+    assert_same_bits(midspan.cdist(queries, rows, metric, threads=7), found)
 
 
 @each_metric

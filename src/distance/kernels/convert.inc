@@ -53,7 +53,7 @@ MS_INLINE bool survey(const ms_metric *metric, void *values, int64_t count) {
     vmask tame = ~(vmask){0};
     for (real *at = values; at < (real *)values + count; at += LANES) {
         const vreal value = vr_load(at) + 0;
-        tame &= vr_is_finite(value);
+        tame &= vr_abs(value) <= REAL_MAX / 2;
         if (least > 0)
             tame &= (vr_abs(value) >= least) | (value == 0);
         vr_store(at, value);

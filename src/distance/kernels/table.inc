@@ -3,6 +3,7 @@
 #include "distance/kernels/few_rows.inc"
 #include "distance/kernels/pack.inc"
 #include "distance/kernels/tile.inc"
+#include "distance/kernels/unpacked.inc"
 
 const ms_distance_kernels KERNEL_TABLE = {
     .real_size = sizeof(real),
@@ -17,6 +18,7 @@ const ms_distance_kernels KERNEL_TABLE = {
     .centre = centre_chunk,
     .add_square = add_square,
     .fold_square = fold_square,
+    .find_unpacked = find_unpacked,
     .add_columns = add_columns,
     .finish_pairs = finish_pairs,
     .find_form = find_form,

@@ -54,6 +54,8 @@ MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b) {
         return vr_from_bits((vmask)((vbits)total + vr_byte_counts((vbits)a ^ (vbits)b)));
     case MS_TERM_SHARE:
         return total + share_of(a, b);
+    case MS_TERM_TAME_SHARE: /* the maximum turns 0 / 0 into 0 */
+        return total + vr_max(vr_abs(d) / (vr_abs(a) + vr_abs(b)), vr_splat(0));
     case MS_TERM_SUM:
         return total + vr_abs(a + b);
     case MS_TERM_PRODUCT:
@@ -109,7 +111,8 @@ MS_INLINE void fold(vreal *total, vreal *recent) {
 // clang-format off
 #define FOR_EACH_PLAIN_TERM(CASE) \
     CASE(MS_TERM_UNEQUAL) CASE(MS_TERM_UNEQUAL_NAN) CASE(MS_TERM_UNEQUAL_BITS) \
-    CASE(MS_TERM_MAX) CASE(MS_TERM_MAX_NAN) CASE(MS_TERM_SQRT) CASE(MS_TERM_SHARE) \
+    CASE(MS_TERM_MAX) CASE(MS_TERM_MAX_NAN) CASE(MS_TERM_SQRT) \
+    CASE(MS_TERM_SHARE) CASE(MS_TERM_TAME_SHARE) \
     CASE(MS_TERM_POWER_1) CASE(MS_TERM_POWER_2) CASE(MS_TERM_POWER_3) CASE(MS_TERM_POWER_4) \
     CASE(MS_TERM_POWER_5) CASE(MS_TERM_POWER_6) CASE(MS_TERM_POWER_7) CASE(MS_TERM_POWER_8)
 // clang-format on
