@@ -5,9 +5,9 @@
 /* Where select() catches up on 2^21 random elements with AVX2. */
 enum {
     LONGEST_NETWORK = MS_KEY_BITS == 8    ? 255
-                      : MS_KEY_BITS == 16 ? 640
-                      : MS_KEY_BITS == 32 ? 384
-                                          : 128
+                      : MS_KEY_BITS == 16 ? 512
+                      : MS_KEY_BITS == 32 ? 256
+                                          : 96
 };
 
 _Static_assert(LONGEST_NETWORK <= (lane_count)-1, "a position must fit in a lane");
