@@ -23,9 +23,6 @@ static const float SIGMAS = 4.5F; /* a miss once in 150000 slices */
 /* With many ranks, neighbours share a band that is as wide as there is room for. Fewer bands have
  * more room each, so that their margins never take most of it. `room` and `margin` count keys. */
 static void widen_bands(ms_select_plan *plan, int64_t room, int64_t margin) {
-    /* Selecting many ranks from a band takes about as long as this many passes over as many keys.
-     */
-    const double selecting = 4.5;
     ms_search_plan *search = &plan->stream.search;
     const int64_t length = plan->question.length;
     const int64_t bands = ms_clamp(room / 3 / (2 * margin), 1, search->bands);
@@ -35,9 +32,11 @@ static void widen_bands(ms_select_plan *plan, int64_t room, int64_t margin) {
         sqrt((double)ms_clamp(each, 0, length / bands + margin) * (double)plan->stream.stratum);
     margin += (int64_t)(SIGMAS * deviation);
     const int64_t band = ms_min(each - margin, length / bands);
-    if (band <= 0 ||
-        (double)length / (double)(bands * band) + selecting * plan->threads / (double)selectors >
-            (double)plan->question.ranks / (double)search->bands)
+    /* In passes over the input. Selecting k ranks from a band takes 1 + log k over its keys. */
+    const double ranks = (double)plan->question.ranks;
+    const double sharing = 1 + floor((double)ms_max(band, 0) * (ranks - 1) / (double)length);
+    const double selecting = (1 + log2(sharing)) * plan->threads / (double)selectors;
+    if (band <= 0 || ranks / (double)bands / sharing + selecting > ranks / (double)search->bands)
         return;
     plan->stream.band = band;
     search->bands = bands;
