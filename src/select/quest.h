@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "select/search.h"
+#include "select/search_job.h"
 
 /* The keys from `low` to `high`; `start` keys lie below them, and `end` keys not above. */
 typedef struct key_span {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "select/quest.h"
+#include "select/search.h"
 
 enum {
     /* Counting one value takes under a cycle a vector and compressing bytes about 18, so a bracket
