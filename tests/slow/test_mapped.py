@@ -1,4 +1,4 @@
-"""Mapped files of about 28 GiB, one at a time in pytest's temporary directory. Linux only.
+"""Mapped files of about 28 GiB, at most two at a time in pytest's temporary directory. Linux only.
 
 The data repeats with a prime period, so that every result has a cheap reference of its own.
 """
@@ -104,6 +104,22 @@ class TestMedian:
         counts += np.bincount(period[:rest], minlength=1 << 16)
         assert result == np.searchsorted(counts.cumsum(), (ELEMENTS - 1) // 2, side="right")
         assert 0.99 < traffic < 2.25  # the sample, then the pass
+
+    def test_a_filter_from_one_file_into_another(self, stack, tmp_path):
+        shape = (ELEMENTS // len(SCENE), len(SCENE))
+        image = np.memmap(stack, np.uint16, "r", shape=shape)
+        with scratch_file(tmp_path, STACK_BYTES) as path:
+            out = np.memmap(path, np.uint16, "w+", shape=shape)
+            measure(
+                f"filter of {shape}",
+                stack,
+                "read",
+                lambda: midspan.median_filter(image, 3, mode="wrap", out=out).flush(),
+            )
+            for row in [*range(0, len(image), 997), len(image) - 1]:
+                rows = image[np.arange(row - 1, row + 2) % len(image)]
+                box = np.concatenate([np.roll(rows, shift, 1) for shift in (-1, 0, 1)])
+                assert np.array_equal(out[row], np.sort(box, 0)[4]), row
 
 
 def test_pdist_of_more_than_2_to_the_32_pairs_into_a_file(tmp_path):
