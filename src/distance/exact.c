@@ -88,13 +88,14 @@ static double narrowed(const ms_metric *metric, double value) {
     return ms_load_real(bytes, metric->out_dtype, false);
 }
 
-/* Narrower types' low powers fit in float64, which decides all but the closest calls, ten times
- * sooner. NaN if it cannot. */
+/* Narrower types' low powers fit in float64, which decides all but the closest calls for a narrower
+ * output, ten times sooner. NaN if it cannot. */
 static double plain_distance(const ms_operands *job, int64_t i, int64_t j) {
     const ms_metric *metric = job->metric;
     const double largest_p = 6;
     if (metric->kind != MIDSPAN_MINKOWSKI || metric->p > largest_p ||
-        job->a->dtype == MIDSPAN_FLOAT64 || job->b->dtype == MIDSPAN_FLOAT64)
+        metric->out_dtype == MIDSPAN_FLOAT64 || job->a->dtype == MIDSPAN_FLOAT64 ||
+        job->b->dtype == MIDSPAN_FLOAT64)
         return NAN;
     double sum = 0;
     for (int64_t column = 0; goes_on(job, column); column++)

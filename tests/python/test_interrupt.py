@@ -50,6 +50,7 @@ def outcome(job):
 JOBS = {
     "few rows": "midspan.pdist(rows(2, 1 << 52), threads=threads)",
     "few rows, general p": "midspan.pdist(rows(100, 1 << 40), 2.7, threads=threads)",
+    "few rows, angles": "midspan.pdist(rows(2, 1 << 52, float), 'cosine', threads=threads)",
     "panels, general p": "midspan.pdist(rows(20000, 2000), 2.7, threads=threads)",
     "extended precision": "midspan.pdist(on_the_brink, 2.7, threads=threads)",
     "pdist_median": "midspan.pdist_median(many, threads=threads)",

@@ -112,6 +112,13 @@ def test_cells_at_the_lowest_value(rng, dtype, p):
     check(x, p)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_norm_just_below_the_limit_of_float64_is_finite(dtype):
+    x = np.array([[1] * 7, [0] * 7], dtype)
+    found = midspan.pdist(x, 0.002741557541071879, dtype=np.float64)
+    assert found[0] == pytest.approx(1.7976931348622856e308, 1e-12)  # 7 ** (1 / p), by mpmath
+
+
 def test_every_p_of_a_chain_on_every_mantissa(rng):
     x = np.zeros((40, 3), np.float32)
     for p in [*rng.uniform(0.3, 3, 60), *rng.uniform(3, 33, 20), *np.arange(0.5, 33, 0.5)]:

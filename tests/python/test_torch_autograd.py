@@ -67,6 +67,22 @@ def test_gradients_that_pytorch_loses(way, difference, p, expected):
     assert x.grad[0].tolist() == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
+@pytest.mark.parametrize("name", ["pdist", "cdist"])
+def test_the_gradient_of_rows_so_long_that_their_distances_need_float64(name, dtype):
+    def slopes(api, x):
+        x.requires_grad_()
+        found = api.pdist(x, 0.51) if name == "pdist" else api.cdist(x[:5], x[5:], 0.51)
+        return torch.autograd.grad(found.sum(), x)[0]
+
+    # Each row is constant, so each column of each pair has the same slope, but for its sign.
+    levels, columns = torch.arange(12, dtype=dtype)[:, None], 70_000
+    expected = slopes(torch, levels.double()) * columns ** (1 / 0.51 - 1)
+    actual = slopes(midspan.torch, levels.repeat(1, columns))
+    bound = max(torch.finfo(dtype).eps, 2e-5)
+    assert (actual - expected).abs().max() <= bound * expected.abs().max()
+
+
 @both_ways
 @pytest.mark.parametrize("shape", [(0, 5), (1, 5), (3, 0)])
 def test_the_gradient_of_no_pairs_or_no_columns(way, shape):

@@ -96,12 +96,12 @@ void ms_plan_gradient(ms_gradient_plan *plan, ms_isa isa, int64_t band_entries) 
         plan->threads = 1;
         return;
     }
-    const bool wide = metric->wide_slope || a->dtype == MIDSPAN_FLOAT64 ||
-                      job.pairs.b.dtype == MIDSPAN_FLOAT64 || job.grad.dtype == MIDSPAN_FLOAT64 ||
+    const bool wide = metric->wide || metric->wide_slope || job.grad.dtype == MIDSPAN_FLOAT64 ||
                       job.out[0].dtype == MIDSPAN_FLOAT64 || job.out[1].dtype == MIDSPAN_FLOAT64;
     ms_distance_plan *forward = &plan->forward;
     forward->pairs = job.pairs;
     forward->metric = ms_unsquared(metric, &job.pairs, wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32);
+    MS_ASSERT(forward->metric.wide == wide);
     /* Whether a distance just overflows is slow to decide, and either answer serves. */
     forward->metric.log_infinity = INFINITY;
     const ms_distance_kernels *kernels = forward->kernels = ms_distance_kernels_for(isa, wide);

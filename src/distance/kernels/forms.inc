@@ -104,11 +104,13 @@ MS_INLINE double sum_row(summand sum, bool centres, formed_row a, formed_row b, 
 }
 
 /* A power of two that brings a row near 1, so that no square of float64 overflows or vanishes. */
-static double scale_of_row(const ms_points *x, int64_t row) {
+static double scale_of_row(const ms_points *x, int64_t row, ms_cancel cancel) {
     enum { FARTHEST = 1000 }; /* its inverse is finite, and leaves any value above 2^-74 */
     real copy[PIECE];
     vreal most = {0};
     for (int64_t column = 0; MS_REAL_BITS == 64 && column < x->columns; column += PIECE) {
+        if (ms_cancelled_at(cancel, column / PIECE, PIECES_BETWEEN_ASKING))
+            break;
         const int64_t count = ms_min(PIECE, x->columns - column);
         const char *piece = piece_of(x, row, column, count, copy);
         for (int64_t at = 0; at < count; at += LANES)
@@ -124,7 +126,7 @@ static double scale_of_row(const ms_points *x, int64_t row) {
 /* Starting from the first value makes a constant row exactly 0. The second sum finds what the first
  * mean lost, which matters for a row far from 0. */
 static void find_form(const ms_operands *job, const ms_points *x, int64_t row, ms_form *form) {
-    formed_row r = {x, row, {MS_REAL_BITS == 64 ? scale_of_row(x, row) : 1, 0, 0, 1}};
+    formed_row r = {x, row, {MS_REAL_BITS == 64 ? scale_of_row(x, row, job->cancel) : 1, 0, 0, 1}};
     double squares;
     if (job->metric->preparation == MS_CENTRED_UNIT) {
         r.form.mean = ms_load_real(ms_coordinate(x, row, 0), x->dtype, x->swapped) * r.form.scale;
