@@ -105,8 +105,8 @@ static void give_nans(const ms_window_plan *plan, char *keys, char *results) {
 static void take_means(const ms_window_plan *plan, char *lower, char *upper, char *means) {
     const int size = plan->type.size;
     const int64_t span = ms_result_span(&plan->box);
-    if (plan->type.format.infinity && size >= (int)sizeof(float)) {
-        plan->kernels->store_means(means, lower, upper, span);
+    if (plan->type.format.infinity) {
+        plan->kernels->store_means(means, lower, upper, span, plan->type.format);
         return;
     }
     const int64_t padded = ms_round_up(span, MS_CACHE_LINE / size);

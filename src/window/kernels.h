@@ -142,8 +142,9 @@ typedef struct ms_window_kernels {
     void (*pick_middles)(const ms_gap_counts *counts, void *results, int planes,
                          int64_t plane_bytes);
     void (*blank_sparse)(const ms_gap_counts *counts, void *means, int32_t most_gaps, int64_t nan);
-    /* From keys to elements, for float32 and float64. A lower key that is NaN gives itself. */
-    void (*store_means)(void *means, const void *lower, const void *upper, int64_t count);
+    /* From keys to elements, for floats. A lower key that is NaN gives itself. */
+    void (*store_means)(void *means, const void *lower, const void *upper, int64_t count,
+                        ms_key_format format);
 
     void (*fill)(void *keys, int64_t count, int64_t key);
     /* The reverse of the selection's load(). Contiguous elements may replace their own keys, if

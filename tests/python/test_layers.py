@@ -16,7 +16,7 @@ ALLOWED = {
     "distance/kernels/": (*KERNELS, "simd/", "base/"),
     "distance/sinks/": ("distance/sink", "distance/engine.h", "distance/plan.h", "base/"),
     "select/kernels/": ("select/kernels", "simd/", "base/"),
-    "window/kernels/": ("window/kernels", "simd/", "base/"),
+    "window/kernels/": ("window/kernels", "select/kernels/reals.inc", "simd/", "base/"),
     "distance/": ("distance/", "runtime/", "base/"),
     "select/": ("select/", "runtime/", "base/"),
     "window/": ("window/", "select/", "runtime/", "base/"),

@@ -107,6 +107,22 @@ def test_means_do_not_overflow():
     assert_array_equal(found, [np.nan, np.inf, np.inf, np.nan])
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_mean_that_rounds_to_zero_is_positive(dtype):
+    x = np.array([-ml_dtypes.finfo(dtype).smallest_subnormal, 0] * 40, dtype)
+    assert not midspan.rolling_median(x, 2)[1:].view(np.uint8).any()
+
+
+@pytest.mark.parametrize("dtype", FLOATS[:2])
+def test_means_of_every_16_bit_float(dtype):
+    every = np.arange(2**16, dtype=np.uint16)
+    x = np.concatenate([every, np.random.default_rng(0).permutation(every)]).view(dtype)
+    with np.errstate(all="ignore"):
+        wide = x.astype(float)
+        wanted = ((wide[:-1] + wide[1:]) / 2).astype(dtype).astype(float)
+    assert_array_equal(midspan.rolling_median(x, 2)[1:].astype(float), wanted)
+
+
 def test_a_window_longer_than_the_axis():
     x = sample(50, gaps=0.1)
     assert np.isnan(midspan.rolling_median(x, 51)).all()

@@ -3,63 +3,15 @@
 #define MS_SELECT_DEVIATION_INC
 
 #include "select/kernels/load.inc"
+#include "select/kernels/reals.inc"
 
 MS_INLINE vkey decode(vkey keys, ms_key_format format) {
     if (format.infinity)
-        return vkey_apply_sign(keys, keys) | (keys & KEY_MIN);
+        return floats_of(keys);
     return (vkey)((vcount)keys + (lane_count)holds_times(&format)) ^ (lane_key)format.flip;
 }
 
 #if MS_KEY_BITS > 8
-#if MS_KEY_BITS == 64
-#define MS_REAL_BITS 64
-#else
-#define MS_REAL_BITS 32
-#endif
-#include "simd/real.h"
-
-enum { REAL_PARTS = KEY_LANES / LANES, FLOAT16_INFINITY = 0x7C00 };
-
-/* The values of a vector of keys. For the 16-bit types, rounding a sum to float32 first never
- * changes its final rounding. */
-typedef struct reals {
-    vreal part[REAL_PARTS];
-} reals;
-
-MS_INLINE reals reals_of(vkey keys, ms_key_format format) {
-    const vkey elements = decode(keys, format);
-    reals values;
-    MS_UNROLL
-    for (int i = 0; i < REAL_PARTS; i++) {
-        const lane_key *from = (const lane_key *)&elements + (ptrdiff_t)i * LANES;
-#if MS_KEY_BITS == 16
-        values.part[i] =
-            format.infinity == FLOAT16_INFINITY ? vr_load_float16(from) : vr_load_bfloat16(from);
-#else
-        values.part[i] = vr_load(from);
-#endif
-    }
-    return values;
-}
-
-MS_INLINE vkey elements_of(reals values, ms_key_format format) {
-    vkey elements;
-    MS_UNROLL
-    for (int i = 0; i < REAL_PARTS; i++) {
-        lane_key *to = (lane_key *)&elements + (ptrdiff_t)i * LANES;
-#if MS_KEY_BITS == 16
-        if (format.infinity == FLOAT16_INFINITY)
-            vr_store_float16(to, values.part[i]);
-        else
-            vr_store_bfloat16(to, values.part[i]);
-#else
-        (void)format;
-        vr_store(to, values.part[i]);
-#endif
-    }
-    return elements;
-}
-
 /* The mean as a median gives it, or NaN if that is not finite. */
 MS_INLINE reals centre_of(vkey lower, vkey upper, ms_key_format format) {
     const reals a = reals_of(lower, format);
@@ -67,11 +19,10 @@ MS_INLINE reals centre_of(vkey lower, vkey upper, ms_key_format format) {
     reals centre;
     MS_UNROLL
     for (int i = 0; i < REAL_PARTS; i++) {
-        const vreal sum = a.part[i] + b.part[i];
-        const vreal mean = vr_select(vr_is_finite(sum), sum / 2, a.part[i] / 2 + b.part[i] / 2);
+        const vreal mean = mean_of(a.part[i], b.part[i]);
         centre.part[i] = vr_select(vr_is_finite(mean), mean, vr_splat(NAN));
     }
-    const vkey rounded = elements_of(centre, format);
+    const vkey rounded = rounded_elements(centre, format);
     return reals_of(vkey_apply_sign(rounded & KEY_MAX, rounded), format);
 }
 
@@ -83,7 +34,7 @@ static void deviate_reals(lane_key *keys, int64_t vectors, vkey lower, vkey uppe
         MS_UNROLL
         for (int i = 0; i < REAL_PARTS; i++)
             values.part[i] -= centre.part[i];
-        const vkey distance = elements_of(values, format) & KEY_MAX;
+        const vkey distance = rounded_elements(values, format) & KEY_MAX;
         vkey_store(keys, (distance | (vkey)(distance > (lane_key)format.infinity)) & KEY_MAX);
     }
 }

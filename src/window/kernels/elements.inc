@@ -2,7 +2,7 @@
 #ifndef MS_WINDOW_ELEMENTS_INC
 #define MS_WINDOW_ELEMENTS_INC
 
-#include "simd/keys.h"
+#include "select/kernels/reals.inc"
 #include "window/kernels.h"
 
 MS_INLINE vkey magnitudes(vkey keys) {
@@ -33,7 +33,7 @@ static void fill(void *keys, int64_t count, int64_t key) {
 
 MS_INLINE vkey elements_of(const lane_key *from, lane_key flip, bool is_float) {
     const vkey keys = vkey_load(from);
-    return is_float ? magnitudes(keys) | (keys & KEY_MIN) : keys ^ flip;
+    return is_float ? floats_of(keys) : keys ^ flip;
 }
 
 MS_INLINE void store_rows(ms_matrix to, const lane_key *keys, int64_t pitch, lane_key flip,

@@ -1,6 +1,4 @@
 /* What a rolling window needs beyond a filter: counts of gaps, and means. See window/gaps.h. */
-#include <math.h>
-
 #include "window/kernels/elements.inc"
 
 static void count_gaps(const void *buffer, int32_t *before, int64_t pitch, midspan_range places,
@@ -70,21 +68,22 @@ static void blank_sparse(const ms_gap_counts *counts, void *buffer, int32_t most
     }
 }
 
-#if MS_KEY_BITS == 64
-typedef vf64 vmean;
-#else
-typedef vf32 vmean;
-#endif
-
-/* With the bits of ms_real_mean(). A sum rounds only where halving it is exact. */
-static void store_means(void *means, const void *lower, const void *upper, int64_t count) {
-    MS_ASSERT(MS_KEY_BITS >= 32);
-    for (int64_t i = 0; MS_KEY_BITS >= 32 && i < count; i += KEY_LANES) {
-        const vmean a = (vmean)elements_of((const lane_key *)lower + i, 0, true);
-        const vmean b = (vmean)elements_of((const lane_key *)upper + i, 0, true);
-        const vmean sum = a + b;
-        const vkey overflowed = (vkey)((vmean)((vkey)sum & KEY_MAX) == INFINITY);
-        const vkey mean = vkey_select(overflowed, (vkey)(a / 2 + b / 2), (vkey)(sum / 2));
-        vkey_store((lane_key *)means + i, vkey_select((vkey)(a < b), mean, (vkey)a));
+static void store_means(void *means, const void *lower, const void *upper, int64_t count,
+                        ms_key_format format) {
+    MS_ASSERT(format.infinity);
+#if MS_KEY_BITS > 8
+    for (int64_t i = 0; i < count; i += KEY_LANES) {
+        reals a = reals_of(vkey_load((const lane_key *)lower + i), format);
+        const reals b = reals_of(vkey_load((const lane_key *)upper + i), format);
+        MS_UNROLL
+        for (int j = 0; j < REAL_PARTS; j++)
+            a.part[j] =
+                vr_select((vmask)(a.part[j] < b.part[j]), mean_of(a.part[j], b.part[j]), a.part[j]);
+        /* A tiny negative mean rounds to -0. */
+        const vkey mean = rounded_elements(a, format);
+        vkey_store((lane_key *)means + i, mean & ~(vkey)(mean == KEY_MIN));
     }
+#else
+    (void)means, (void)lower, (void)upper, (void)count, (void)format;
+#endif
 }
