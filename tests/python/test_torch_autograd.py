@@ -83,6 +83,13 @@ def test_the_gradient_of_rows_so_long_that_their_distances_need_float64(name, dt
     assert (actual - expected).abs().max() <= bound * expected.abs().max()
 
 
+def test_the_gradient_keeps_its_digits_over_many_partners():
+    x, partners, weight = torch.ones(1, 1, requires_grad=True), 30_000_000, torch.tensor(0.3)
+    found = midspan.torch.cdist(x, torch.zeros(1, 1).expand(partners, 1), 1)
+    found.backward(weight.expand(1, partners))
+    assert x.grad.item() == pytest.approx(weight.item() * partners, 1e-5)
+
+
 @both_ways
 @pytest.mark.parametrize("shape", [(0, 5), (1, 5), (3, 0)])
 def test_the_gradient_of_no_pairs_or_no_columns(way, shape):

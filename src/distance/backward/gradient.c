@@ -80,6 +80,20 @@ static char *scratch_of(const gradient_run *run, int worker) {
     return run->workspace + run->plan->scratch + worker * run->plan->scratch_bytes;
 }
 
+/* A long span's terms are summed in stretches, or their roundings would pile up. */
+static void add_span(gradient_run *run, ms_gradient_block block, midspan_range columns,
+                     int worker) {
+    enum { STRETCH = 32 * MS_GRADIENT_SIDE };
+    const int64_t end = block.partners.stop;
+    do {
+        block.partners.stop = ms_min(block.partners.start + STRETCH, end);
+        if (run->plan->kernels->add_block(&block, columns, scratch_of(run, worker)))
+            atomic_store(&run->left_out, true);
+        block.row_sums.started = true;
+        block.partners.start = block.partners.stop;
+    } while (block.partners.start < end && !ms_cancelled(block.job.cancel));
+}
+
 static void block_task(void *context, int64_t task, int worker) {
     gradient_run *run = context;
     const track *t = track_of(run, &task);
@@ -90,10 +104,8 @@ static void block_task(void *context, int64_t task, int worker) {
     const int64_t begin = task / spans * run->task_columns;
     const int64_t end = ms_min(begin + run->task_columns, block.job.a->columns);
     for (int64_t column = begin; column < end; column += MS_GRADIENT_COLUMNS)
-        if (run->plan->kernels->add_block(
-                &block, (midspan_range){column, ms_min(column + MS_GRADIENT_COLUMNS, end)},
-                scratch_of(run, worker)))
-            atomic_store(&run->left_out, true);
+        add_span(run, block, (midspan_range){column, ms_min(column + MS_GRADIENT_COLUMNS, end)},
+                 worker);
 }
 
 static void left_out_task(void *context, int64_t task, int worker) {

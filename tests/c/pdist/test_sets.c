@@ -142,12 +142,28 @@ TEST(empty_sets_and_batches_need_no_address) {
     assert_int_equal(count, 0);
 }
 
+TEST(many_short_rows_take_a_few_bytes_each_beyond_their_copy) {
+    enum { ROWS = 10000000, COLUMNS = 2 };
+    for (midspan_metric metric = MIDSPAN_MINKOWSKI; metric <= MIDSPAN_CANBERRA; metric++) {
+        const midspan_cdist_options options = {.metric = metric, .execution.threads = 64};
+        midspan_plan *plan;
+        assert_int_equal(midspan_plan_nearest(&plan, FLOATS(NULL, ROWS, COLUMNS), NULL, 1, 2,
+                                              FLOATS(NULL, ROWS, 1), INDICES(NULL, ROWS, 1),
+                                              &options),
+                         MIDSPAN_OK);
+        assert_in_range(midspan_plan_workspace_size(plan), 1,
+                        (COLUMNS * sizeof(float) + 56) * ROWS + ((size_t)(16 + 2 * 64) << 20));
+        midspan_plan_destroy(plan);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_refusal_names_its_cause),
         cmocka_unit_test(a_name_sets_only_what_it_fixes),
         cmocka_unit_test(a_batch_has_the_bits_of_its_items),
         cmocka_unit_test(empty_sets_and_batches_need_no_address),
+        cmocka_unit_test(many_short_rows_take_a_few_bytes_each_beyond_their_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

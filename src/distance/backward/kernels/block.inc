@@ -247,8 +247,6 @@ static bool add_block(const ms_gradient_block *block, midspan_range part, void *
     const bool tame = pack_rows(scratch->rows, scratch->row_sums, block->job.a, block->rows, part);
     bool left_out = false;
     for (int64_t first = block->partners.start; first < block->partners.stop; first += SIDE) {
-        if (ms_cancelled_at(block->job.cancel, (first - block->partners.start) / SIDE, 32))
-            return false;
         const midspan_range partners = {first, ms_min(first + SIDE, block->partners.stop)};
         const bool both_tame =
             pack_rows(scratch->partners, scratch->partner_sums, block->job.b, partners, part) &&
