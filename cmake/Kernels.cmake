@@ -36,6 +36,8 @@ endif()
 
 if(MIDSPAN_SANITIZE AND (MIDSPAN_FUZZ_KERNELS OR NOT MIDSPAN_FUZZ))
   add_compile_definitions(MS_ROLLED_LOOPS)
+  # GCC cannot then see that a loop sets every lane of a vector.
+  add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 elseif(NOT MIDSPAN_SANITIZE)
   # Whatever the build type: without it, the kernels are some sixty times slower.
   set(optimised $<$<NOT:$<CONFIG:Release>>:-O2>)
