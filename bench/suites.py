@@ -51,7 +51,7 @@ def _against_peer(case: Case, times: Times) -> Row:
 
 def _against_strongest(times: Times) -> Row:
     everyone = times.peers | times.others
-    if not times.others:
+    if not everyone or times.ours_one_thread is None:  # A brief run leaves the others out.
         return {}
     name = min(everyone, key=everyone.__getitem__)
     return {
