@@ -47,7 +47,7 @@ def _select(
         return pair
     if (
         _is_direct(x)
-        and isinstance(out, tuple | list)
+        and isinstance(out, (tuple, list))
         and len(out) == 2
         and all(map(_is_writable, out))
         and _kernels.select_into(x, k, dim, keepdim, skip_nan, *out)

@@ -119,7 +119,8 @@ _places_operator = _register(
 
 def _fractions(x: Tensor, q: Any) -> Tensor | None:
     """q as a tensor, if midspan takes it. PyTorch rounds a number to x's type too."""
-    if isinstance(q, float | np.floating) or _is_integer(q):
+    # PyTorch 2.6 cannot compile a union of types.
+    if isinstance(q, (float, np.floating)) or _is_integer(q):
         return x.new_full((), q) if 0 <= q <= 1 else None
     return q if is_ours(q) and q.dtype == x.dtype and q.ndim <= 1 else None
 
