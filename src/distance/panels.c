@@ -18,6 +18,7 @@ enum {
      * thread's share of the workspace. */
     STREAMED_BYTES = 64 << 10,
     LARGEST_STREAMED_PANEL = 1 << 20,
+    COLUMNS_PER_QUERY = 4, /* where packing and not packing break even on Zen 1 */
 };
 
 static const double PACK_NS = 0.2; /* for a value, on Zen 3 */
@@ -70,7 +71,9 @@ static bool needs_no_packing(const ms_distance_plan *plan) {
     return plan->pairs.a.rows <= MS_MOST_UNPACKED_QUERIES &&
            (metric->kind == MIDSPAN_MINKOWSKI || metric->kind == MIDSPAN_COSINE) &&
            (metric->term == MS_TERM_POWER_1 || metric->term == MS_TERM_POWER_2) &&
-           !ms_may_use_gram(plan) && metric->columns >= MS_SHORT_COLUMNS &&
+           !ms_may_use_gram(plan) &&
+           metric->columns >=
+               ms_max(plan->kernels->lanes, COLUMNS_PER_QUERY * plan->pairs.a.rows) &&
            metric->columns <=
                (int64_t)MS_CHUNKS_PER_FOLD / 2 * metric->chunk * plan->kernels->lanes &&
            lies_ready(metric, &plan->pairs.a) && lies_ready(metric, &plan->pairs.b);

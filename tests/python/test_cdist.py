@@ -36,7 +36,7 @@ def test_accuracy_where_products_are_used(kind, metric, dtype):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock", "cosine"])
-@pytest.mark.parametrize("columns", [32, 37, 1500])
+@pytest.mark.parametrize("columns", [8, 17, 32, 37, 1500])
 def test_a_few_queries_find_their_copies_among_many_rows(columns, metric, dtype):
     rng = np.random.default_rng(columns)
     rows = rng.standard_normal((400, columns)).astype(dtype)
