@@ -26,6 +26,8 @@ FLOOR = 40
 _STAGE_SECONDS = 5e-6
 # A stage with less of the work than this may have few tasks and do no harm.
 _NOTABLE_SHARE = 0.02
+# A virtual machine's host backs new memory in the first two, at 3 ms for each huge page.
+_FEWEST_ROUNDS = 4
 _EVENT = np.dtype([("seconds", "f8"), ("threads", "i8"), ("function", "i8")])
 _LIBRARY = BUILD / "python/python/timed_core.so"
 
@@ -194,7 +196,7 @@ def scaling(wanted: Callable[[str], bool], referee: Referee) -> list[Table]:
     for job in JOBS:
         if wanted(job.name):
             referee.wait_for_quiet()
-            rounds = max(referee.method.rounds // 3, 2)
+            rounds = max(referee.method.rounds // 3, _FEWEST_ROUNDS)
             table.add({"case": job.name} | _model(*_measure(job, rounds)))
     if table.rows:
         speed_ups = sorted(row["speed_up"] for row in table.rows)

@@ -35,7 +35,13 @@ EXPORT int64_t end_log(void) {
     return logged < MOST_EVENTS ? logged : -1;
 }
 
-/* The linker's --wrap sets the name. Workers take turns, so each one's scratch starts cold. */
+/* Every worker starts with cold scratch. Later tasks come in one run for each, as a real core keeps
+ * its scratch in its own cache, and this one could not hold them all. */
+static int worker_for(int64_t task, int64_t count, int threads) {
+    return (int)(task < threads ? task : (task - threads) * threads / (count - threads));
+}
+
+/* The linker's --wrap sets the name. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 bool __wrap_ms_parallel(ms_team *team, int64_t count, ms_task_fn run, void *context) {
     const bool nested = in_task;
@@ -43,7 +49,7 @@ bool __wrap_ms_parallel(ms_team *team, int64_t count, ms_task_fn run, void *cont
         log_event(team->threads, (intptr_t)run - (intptr_t)start_log);
     in_task = true;
     for (int64_t task = 0; task < count; task++) {
-        run(context, task, nested ? 0 : (int)(task % team->threads));
+        run(context, task, nested ? 0 : worker_for(task, count, team->threads));
         if (!nested)
             log_event(0, 0);
     }
