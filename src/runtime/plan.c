@@ -11,6 +11,10 @@
 
 enum {
     STACK_WORKSPACE = 16 << 10,
+    /* glibc keeps a smaller block for the next call, and gives a larger one back to the system. */
+    RETURNED_WORKSPACE = 32 << 20,
+    RETURNED_AT_ONCE = 2 * MS_HUGE_PAGE,
+    MANY_THREADS = 8,
 };
 
 midspan_status ms_plan_init(midspan_plan *plan, const ms_operator *op,
@@ -114,6 +118,18 @@ static MS_NOINLINE midspan_status run_on_stack(const midspan_plan *plan, const m
     return run_checked(plan, call, workspace);
 }
 
+static void return_task(void *workspace, int64_t task, int worker) {
+    (void)worker;
+    (void)madvise((char *)workspace + task * RETURNED_AT_ONCE, RETURNED_AT_ONCE, MADV_DONTNEED);
+}
+
+/* free() would take 10 microseconds for each huge page, while all the other threads stand idle. */
+static void return_pages(const midspan_plan *plan, char *workspace) {
+    if (plan->threads >= MANY_THREADS && plan->scratch_bytes >= RETURNED_WORKSPACE)
+        ms_parallel(&(ms_team){.threads = plan->threads}, plan->scratch_bytes / RETURNED_AT_ONCE,
+                    return_task, workspace);
+}
+
 midspan_status ms_plan_run_once(const midspan_plan *plan, const ms_call *call) {
     MS_TRY(ms_check_buffers(call->buffers, call->count));
     if (plan->scratch_bytes <= STACK_WORKSPACE)
@@ -132,6 +148,7 @@ midspan_status ms_plan_run_once(const midspan_plan *plan, const ms_call *call) {
         (void)madvise(workspace, (size_t)plan->scratch_bytes, MADV_HUGEPAGE);
 #endif
     const midspan_status status = run_checked(plan, call, workspace);
+    return_pages(plan, workspace);
     free(block);
     return status;
 }

@@ -174,6 +174,26 @@ static void more_than_2_to_the_32_elements(void **state) {
     assert_int_equal(index, count - 1);
 }
 
+/* Many threads give a large workspace back together. The sums i + j are symmetric. */
+static void a_call_may_own_a_large_workspace(void **state) {
+    (void)state;
+    enum { WINDOWS = 1 << 12 };
+    static int32_t data[WINDOWS + WINDOW];
+    for (int32_t i = 0; i < WINDOWS + WINDOW; i++)
+        data[i] = i;
+    int32_t median;
+    const midspan_tensor x = {
+        data, MIDSPAN_INT32, 2, (int64_t[]){WINDOWS, WINDOW}, (int64_t[]){4, 4}, 0};
+    const midspan_tensor values = {.data = &median, .dtype = MIDSPAN_INT32};
+    const midspan_select_options options = {.execution.threads = 8};
+    ms_selection_plan plan;
+    assert_int_equal(ms_plan_median(&plan, &x, &values, NULL, &options, ms_usual_tuning()),
+                     MIDSPAN_OK);
+    assert_true(midspan_plan_workspace_size(&plan.base) > 33 << 20);
+    assert_int_equal(midspan_median(&x, &values, NULL, &options), MIDSPAN_OK);
+    assert_int_equal(median, (WINDOWS + WINDOW) / 2 - 1);
+}
+
 static bool cancel(void *context, double fraction) {
     *(double *)context = fraction;
     return false;
@@ -202,6 +222,7 @@ int main(void) {
         cmocka_unit_test(indices_follow_the_axes_and_not_memory),
         cmocka_unit_test(the_workspace_keeps_to_its_limit),
         cmocka_unit_test(more_than_2_to_the_32_elements),
+        cmocka_unit_test(a_call_may_own_a_large_workspace),
         cmocka_unit_test(a_long_pass_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
