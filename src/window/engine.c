@@ -144,13 +144,25 @@ static void finish_block(const ms_window_batch *batch, const int64_t *corner,
     ms_store_block(batch->job, corner, means, &ms_already_keys);
 }
 
+static int64_t batch_count(const ms_window_plan *plan) {
+    return ms_ceil_div(plan->box.blocks, plan->batch);
+}
+
+/* Tasks that run together write far apart. Threads that meet the same fresh page each clear one. */
+static int64_t batch_of(const ms_window_plan *plan, int64_t task) {
+    const int64_t part = task % plan->threads;
+    const int64_t longer_parts = batch_count(plan) % plan->threads;
+    return part * (batch_count(plan) / plan->threads) + ms_min(part, longer_parts) +
+           task / plan->threads;
+}
+
 static void run_batch(void *context, int64_t task, int worker) {
     const ms_window_job *job = context;
     const ms_window_plan *plan = job->plan;
     char *own = job->workspace + plan->shared + plan->shared_bytes + worker * plan->worker_bytes;
     const ms_window_batch batch = {job, own, own + plan->results, own + plan->scratch,
                                    ms_team_cancel(job->team, worker)};
-    const int64_t first = task * plan->batch;
+    const int64_t first = batch_of(plan, task) * plan->batch;
     const int64_t count = ms_min(plan->batch, plan->box.blocks - first);
     ms_contents contents[MS_SLOT_BYTES];
     int64_t corner[MIDSPAN_MAX_RANK];
@@ -174,5 +186,5 @@ void ms_run_window(ms_window_job *job) {
     const ms_window_plan *plan = job->plan;
     if (METHODS[plan->regime]->prepare)
         METHODS[plan->regime]->prepare(job);
-    ms_parallel(job->team, ms_ceil_div(plan->box.blocks, plan->batch), run_batch, job);
+    ms_parallel(job->team, batch_count(plan), run_batch, job);
 }
