@@ -8,6 +8,8 @@ enum {
     /* Streaming catches up on many rows of 4 MiB, and on columns of 64000. */
     ROW_BYTES = 2 << 20,
     ROW_GROUP_BYTES = 4 << 20,
+    /* On Zen 1, screening columns where they lie catches up here, if one pass finds one rank. */
+    COLUMN_BYTES = 80 << 10,
     /* Two threads streaming one row beat one thread from about 1 MiB, for any width of key. */
     SHARED_ROW_BYTES = 512 << 10,
     SPARE_ROWS = 2, /* for the rounds of select() */
@@ -18,7 +20,9 @@ static bool suits(const ms_select_plan *plan) {
     const int64_t row_bytes = plan->question.length * plan->source.type.size;
     const int64_t group = ms_min(plan->group, MS_CACHE_LINE / plan->source.type.size);
     const int64_t flag_bytes = group * plan->question.length * ms_masks_in(&plan->source);
-    if (row_bytes > ms_min(ROW_BYTES, ROW_GROUP_BYTES / group) ||
+    const bool screened = ms_reads_columns(&plan->source) && plan->question.ranks == 1 &&
+                          !plan->question.indexed && !plan->question.deviations;
+    if (row_bytes > (screened ? COLUMN_BYTES : ms_min(ROW_BYTES, ROW_GROUP_BYTES / group)) ||
         (group + SPARE_ROWS) * row_bytes + flag_bytes >
             MS_WORKSPACE_PER_THREAD + MS_FREE_WORKSPACE / threads)
         return false;

@@ -7,7 +7,7 @@
 
 enum {
     SAMPLES_PER_TASK = 512,
-    FEWEST_SAMPLES_PER_TASK = 64, /* of each slice in a group */
+    FEWEST_SAMPLES_PER_TASK = 256, /* of each slice in a group; 64 took a twentieth longer */
     MANY_THREADS = 8,
     /* Shorter runs of a slice are copied together, as screening one has a fixed cost. */
     SHORTEST_LINE = 512,

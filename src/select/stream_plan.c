@@ -19,6 +19,8 @@ enum {
 };
 
 static const float SIGMAS = 4.5F; /* a miss once in 150000 slices */
+/* For interleaved slices, whose kept keys cost more: once in 16000. */
+static const float INTERLEAVED_SIGMAS = 4;
 
 /* With many ranks, neighbours share a band that is as wide as there is room for. Fewer bands have
  * more room each, so that their margins never take most of it. `room` and `margin` count keys. */
@@ -56,7 +58,7 @@ static int64_t plan_sample(ms_select_plan *plan) {
         plan->threads * (int64_t)SPARE_PER_THREAD;
     /* Slices that share cache lines share the misses too. */
     const int64_t smallest = plan->group > 1
-                                 ? ms_clamp(length / 24, SMALLEST_SAMPLE / 2, 2L * SMALLEST_SAMPLE)
+                                 ? ms_clamp(length / 40, SMALLEST_SAMPLE / 2, 2L * SMALLEST_SAMPLE)
                                  : SMALLEST_SAMPLE;
     const int64_t wanted = ms_clamp(
         (int64_t)(pow((double)length * (double)ms_min(plan->question.ranks, 4 * bands), 2.0 / 3) /
@@ -66,7 +68,9 @@ static int64_t plan_sample(ms_select_plan *plan) {
     plan->stream.band = 0;
     *search = (ms_search_plan){.bands = bands,
                                .sample = length / plan->stream.stratum,
-                               .sigmas = plan->unlucky ? 0 : SIGMAS,
+                               .sigmas = plan->unlucky     ? 0
+                                         : plan->group > 1 ? INTERLEAVED_SIGMAS
+                                                           : SIGMAS,
                                .unlucky = plan->unlucky,
                                .threads = plan->threads};
     const int64_t expected =
@@ -103,8 +107,10 @@ static int64_t group_within(const ms_select_plan *plan, int64_t batch) {
 ms_stream_cut ms_cut_stream(const ms_select_plan *plan, int64_t group, int64_t elements) {
     const int64_t bytes = ms_min(BLOCK_BYTES, GROUP_BLOCK_BYTES / group);
     const int64_t block = bytes / MS_CACHE_LINE * MS_CACHE_LINE / plan->source.type.size;
+    /* A task has a fixed cost for each slice. */
+    const int64_t task = ms_task_elements(plan, elements) * ms_min(group, 2);
     return (ms_stream_cut){group, block, ms_row_pitch(plan, block),
-                           ms_round_up(ms_task_elements(plan, elements) / group, block)};
+                           ms_round_up(task / group, block)};
 }
 
 static int64_t block_bytes(const ms_select_plan *plan, ms_stream_cut cut) {

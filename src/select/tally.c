@@ -78,7 +78,16 @@ void ms_search_hand_in(const ms_search *search, int64_t slice, int64_t band, ms_
     quest *owner = quests_of(search, slice) + band;
     if (is_done(owner))
         return;
-    counted.below += search->type->kernels->count_below(keys, counted.inside, owner->low);
+    const ms_select_kernels *kernels = search->type->kernels;
+    /* Nearly always, all are strictly inside. */
+    if (!owner->tied && owner->low < owner->high &&
+        kernels->count_below(keys, counted.inside, owner->low + 1) == 0 &&
+        kernels->count_below(keys, counted.inside, owner->high) == counted.inside) {
+        add(&owner->below, counted.below);
+        keep(search, owner, keys, counted.inside);
+        return;
+    }
+    counted.below += kernels->count_below(keys, counted.inside, owner->low);
     hand_in(search, owner, counted, keys, keys);
 }
 

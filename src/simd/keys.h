@@ -7,6 +7,8 @@
  *   vkey_apply_sign(v, sign)         -v where sign < 0, else v; v must be 0 where sign is 0
  *   vkey_bits(mask)                  VKEY_BITS_PER_LANE bits for each lane, the first lane lowest
  *   vkey_all(mask)                   whether every lane is set
+ *   vkey_shift_in(v, mask)           halves each part of PART_BITS, which must be even, and gives
+ *                                    it the mask's bit on top
  *   vkey_store_unless(to, v, mask)   packs the unmasked lanes at `to` and returns their number;
  *                                    may write a whole vector
  *   vkey_largest(v)                  the largest lane
@@ -37,6 +39,7 @@ typedef lane_count vcount MS_VECTOR; /* unsigned, so that it may wrap */
 enum {
     KEY_BYTES = MS_KEY_BITS / 8,
     KEY_LANES = MS_VECTOR_BYTES / KEY_BYTES,
+    PART_BITS = MS_KEY_BITS == 8 ? 8 : 16,
     PIECE_BYTES = 16,
     PIECE_LANES = PIECE_BYTES / KEY_BYTES,
 };

@@ -5,7 +5,7 @@
 enum {
     MARK_WORDS = MS_SCREENED_ROWS / MS_KEY_BITS,
     COLUMN_VECTORS = MS_WIDEST_GROUP_BYTES / MS_VECTOR_BYTES,
-    PICKED_AT_ONCE = 4,
+    PICKED_AT_ONCE = 2,
 };
 
 typedef struct column_limits {
@@ -35,23 +35,48 @@ MS_INLINE column_limits limits_of(const ms_screened_column *columns, const ms_ke
     return limits;
 }
 
-/* Sets bit r of a lane if its key in row r is kept, and counts the keys below. */
-MS_INLINE vkey mark_rows(const char *from, int64_t rows, int64_t step, column_limits limits,
-                         encoder state, vcount *below, screened kind, bool deviations) {
-    vcount outside = (vcount)vkey_splat(-1);
-#pragma GCC unroll 4
-    for (int64_t row = rows - 1; row >= 0; row--) {
-        vkey v = vkey_load(from + row * step);
-        if (deviations)
-            v = (vkey)((vfloat)v - (vfloat)limits.centre) & KEY_MAX;
-        const vkey number =
-            kind == SHORT_FLOATS ? (vkey)((v & KEY_MAX) <= state.constant) : vkey_splat(-1);
-        v = kind == NATIVE_FLOATS ? v : encode(&state, v, kind == SHORT_FLOATS);
-        const vkey is_below = less(v, limits.low, kind) & number;
-        *below = vcount_tally(*below, is_below);
-        outside = vcount_tally(outside + outside, is_below | (less(limits.high, v, kind) & number));
+/* One vector of columns, in MS_SCREENED_ROWS rows. Each lane has a bit for each row. */
+typedef struct marked_strip {
+    vkey below[MARK_WORDS], inside[MARK_WORDS];
+} marked_strip;
+
+/* Marks the rows that have a bit in `present`, and reads all. */
+MS_INLINE void mark_strip(marked_strip *strip, const char *from, int64_t step, uint64_t present,
+                          column_limits limits, encoder state, screened kind, bool deviations) {
+    for (int word = 0; word < MARK_WORDS; word++) {
+        vkey below = {0};
+        vkey above = {0};
+        for (int start = 0; start < MS_KEY_BITS; start += PART_BITS) {
+            vkey some_below = {0};
+            vkey some_above = {0};
+            MS_UNROLL
+            for (int row = 0; row < PART_BITS; row++) {
+                vkey v = vkey_load(from);
+                from += step;
+                if (deviations)
+                    v = (vkey)((vfloat)v - (vfloat)limits.centre) & KEY_MAX;
+                const vkey number =
+                    kind == SHORT_FLOATS ? (vkey)((v & KEY_MAX) <= state.constant) : vkey_splat(-1);
+                v = kind == NATIVE_FLOATS ? v : encode(&state, v, kind == SHORT_FLOATS);
+                some_below = vkey_shift_in(some_below, less(v, limits.low, kind) & number);
+                some_above = vkey_shift_in(some_above, less(limits.high, v, kind) & number);
+            }
+            const lane_key part = (lane_key)((((uint64_t)1 << PART_BITS) - 1) << start);
+            below |= some_below & part;
+            above |= some_above & part;
+        }
+        const lane_key rows = (lane_key)(present >> word * MS_KEY_BITS);
+        strip->below[word] = below & rows;
+        strip->inside[word] = ~(below | above) & rows;
     }
-    return (vkey)~outside;
+}
+
+MS_INLINE uint64_t marks_of(const vkey *words, int64_t lane) {
+    uint64_t marks = 0;
+    MS_UNROLL
+    for (int word = 0; word < MARK_WORDS; word++)
+        marks |= (uint64_t)(lane_count)words[word][lane] << word * MS_KEY_BITS;
+    return marks;
 }
 
 /* Makes `least` picks whatever the marks, as their number cannot be predicted. */
@@ -66,24 +91,20 @@ MS_INLINE void pick_marked(lane_key *to, const char *from, int64_t step, uint64_
     }
 }
 
-/* One vector of columns, in MS_SCREENED_ROWS rows at most. */
-typedef struct marked_strip {
-    vkey words[MARK_WORDS];
-    vcount below;
-} marked_strip;
+typedef struct next_lines {
+    uintptr_t next, step;
+} next_lines;
 
 /* Each column fetches its share of the next rows, which spreads that over the work. Doing so in the
  * order of memory, where they are one run, saved a fifth of the time. */
-MS_INLINE void prefetch_share(ms_matrix block, int64_t column) {
+MS_INLINE next_lines lines_from(ms_matrix block, int64_t column) {
     const bool one_run = block.row_step == block.columns * KEY_BYTES;
     const uintptr_t step = one_run ? MS_CACHE_LINE : (uintptr_t)block.row_step;
     const uintptr_t byte = (uintptr_t)column * KEY_BYTES;
-    const uintptr_t first = (uintptr_t)block.data + MS_SCREENED_ROWS * (uintptr_t)block.row_step +
+    return (next_lines){(uintptr_t)block.data + MS_SCREENED_ROWS * (uintptr_t)block.row_step +
                             byte % MS_CACHE_LINE * step +
-                            (byte & -MS_CACHE_LINE) * (one_run ? MS_SCREENED_ROWS : 1);
-    MS_UNROLL
-    for (int i = 0; i < KEY_BYTES; i++)
-        ms_prefetch(first + i * step);
+                            (byte & -MS_CACHE_LINE) * (one_run ? MS_SCREENED_ROWS : 1),
+                        step};
 }
 
 /* For the lanes from `lane` on. The strip starts at column `first` of the block. */
@@ -93,17 +114,17 @@ static MS_NOINLINE void pick_strip(const marked_strip *strip, const ms_matrix *b
     const int64_t pitch = lists->pitch;
     ms_screened_column *column = lists->columns + first + lane;
     lane_key *list = (lane_key *)lists->keys + (first + lane) * pitch;
+    next_lines ahead = lines_from(from, first + lane);
     for (; lane < KEY_LANES; lane++, column++, list += pitch) {
-        uint64_t marks = 0;
-        MS_UNROLL
-        for (int word = 0; word < MARK_WORDS; word++)
-            marks |= (uint64_t)(lane_count)strip->words[word][lane] << word * MS_KEY_BITS;
+        const uint64_t marks = marks_of(strip->inside, lane);
         lane_key *to = list + column->census.inside;
-        column->census.below += (int64_t)strip->below[lane];
         column->census.inside += __builtin_popcountll(marks);
-        prefetch_share(from, first + lane);
+        MS_UNROLL
+        for (int i = 0; i < KEY_BYTES; i++, ahead.next += ahead.step)
+            ms_prefetch(ahead.next);
         pick_marked(to, from.data + (first + lane) * KEY_BYTES, from.row_step, marks,
                     (uint64_t)1 << (from.rows - 1), least);
+        column->census.below += __builtin_popcountll(marks_of(strip->below, lane));
     }
 }
 
@@ -123,27 +144,30 @@ MS_INLINE int64_t screen_columns_as(ms_matrix from, const ms_key_format *format,
                                  from.row_step, KEY_BYTES};
         for (int64_t i = 0; i < vectors; i++) {
             const int64_t first = first_column(i, from.columns);
+            const char *data = block.data + first * KEY_BYTES;
+            const bool whole = block.rows == MS_SCREENED_ROWS;
+            vkey padded[MS_SCREENED_ROWS];
+            for (int64_t row = 0; !whole && row < MS_SCREENED_ROWS; row++)
+                padded[row] = vkey_load(data + ms_min(row, block.rows - 1) * from.row_step);
             marked_strip strip;
-            vcount below = {0};
-            for (int64_t word = 0; word < MARK_WORDS; word++) {
-                const int64_t start = ms_min(word * MS_KEY_BITS, block.rows - 1);
-                strip.words[word] =
-                    mark_rows(block.data + start * from.row_step + first * KEY_BYTES,
-                              ms_min(block.rows - word * MS_KEY_BITS, MS_KEY_BITS), from.row_step,
-                              limits[i], state, &below, kind, deviations);
-            }
-            strip.below = below;
+            mark_strip(&strip, whole ? data : (const char *)padded,
+                       whole ? from.row_step : MS_VECTOR_BYTES,
+                       UINT64_MAX >> (MS_SCREENED_ROWS - block.rows), limits[i], state, kind,
+                       deviations);
             pick_strip(&strip, &block, first, i * KEY_LANES - first, lists, least);
         }
         done += block.rows;
-        int64_t total = 0;
+        longest += block.rows;
+        if (done > block.rows && longest + MS_SCREENED_ROWS <= lists->room)
+            continue;
+        int64_t total = longest = 0;
         for (int64_t column = 0; column < from.columns; column++) {
             total += lists->columns[column].census.inside;
             longest = ms_max(longest, lists->columns[column].census.inside);
         }
-        /* A quarter more than the mean so far. */
+        /* Half as many again as the mean so far. */
         least =
-            ms_min(total * (MS_SCREENED_ROWS * 5 / 4) / (done * from.columns), MS_SCREENED_ROWS);
+            ms_min(total * (MS_SCREENED_ROWS * 3 / 2) / (done * from.columns), MS_SCREENED_ROWS);
     }
     return done;
 }

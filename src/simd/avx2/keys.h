@@ -48,6 +48,11 @@ MS_INLINE uint64_t vkey_bits(vkey mask) {
     return (uint32_t)_mm256_movemask_epi8((__m256i)mask);
 }
 
+MS_INLINE vkey vkey_shift_in(vkey v, vkey mask) {
+    return (vkey)(KEY_BYTES == 1 ? _mm256_avg_epu8((__m256i)v, (__m256i)mask)
+                                 : _mm256_avg_epu16((__m256i)v, (__m256i)mask));
+}
+
 MS_INLINE bool vkey_all(vkey mask) {
     return vkey_bits(mask) == UINT32_MAX;
 }

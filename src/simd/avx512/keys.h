@@ -16,6 +16,11 @@ MS_INLINE uint64_t vkey_bits(vkey mask) {
     return MS_JOIN(_mm512_movepi, MS_KEY_BITS, _mask)((__m512i)mask);
 }
 
+MS_INLINE vkey vkey_shift_in(vkey v, vkey mask) {
+    return (vkey)(KEY_BYTES == 1 ? _mm512_avg_epu8((__m512i)v, (__m512i)mask)
+                                 : _mm512_avg_epu16((__m512i)v, (__m512i)mask));
+}
+
 MS_INLINE bool vkey_all(vkey mask) {
     return vkey_bits(mask) == UINT64_MAX >> (64 - KEY_LANES);
 }

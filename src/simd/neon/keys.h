@@ -61,6 +61,11 @@ MS_INLINE uint64_t vkey_bits(vkey mask) {
     return vget_lane_u64((uint64x1_t)vshrn_n_u16((uint16x8_t)mask, 4), 0);
 }
 
+MS_INLINE vkey vkey_shift_in(vkey v, vkey mask) {
+    return KEY_BYTES == 1 ? (vkey)vsriq_n_u8((uint8x16_t)mask, (uint8x16_t)v, 1)
+                          : (vkey)vsriq_n_u16((uint16x8_t)mask, (uint16x8_t)v, 1);
+}
+
 MS_INLINE bool vkey_all(vkey mask) {
     return vkey_bits(mask) == UINT64_MAX;
 }

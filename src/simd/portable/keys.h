@@ -30,6 +30,10 @@ MS_INLINE uint64_t vkey_bits(vkey mask) {
     return bits;
 }
 
+MS_INLINE vkey vkey_shift_in(vkey v, vkey mask) {
+    return (vkey)((vu16)v >> 1 | ((vu16)mask & (KEY_BYTES == 1 ? 0x8080 : 0x8000)));
+}
+
 MS_INLINE bool vkey_all(vkey mask) {
     return (((vu64)mask)[0] & ((vu64)mask)[1]) == UINT64_MAX;
 }

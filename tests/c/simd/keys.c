@@ -24,6 +24,8 @@ static vkey any_mask(uint64_t *seed) {
 
 static void check_lanes(vkey a, vkey b, vkey mask, int64_t count) {
     const vkey signless = a & (vkey)(b != 0);
+    const lane_count ones = (lane_count)(UINT64_MAX / ((1U << PART_BITS) - 1));
+    const vcount even = (vcount)a & (lane_count)~ones;
     for (int i = 0; i < KEY_LANES; i++) {
         const int half = i / PIECE_LANES * PIECE_LANES + i % PIECE_LANES / 2;
         const vkey zipped = i % 2 ? b : a;
@@ -34,6 +36,8 @@ static void check_lanes(vkey a, vkey b, vkey mask, int64_t count) {
         EXPECT(vkey_apply_sign(signless, b)[i] ==
                (b[i] < 0 ? (lane_key)(0 - (lane_count)signless[i]) : signless[i]));
         EXPECT(vcount_tally((vcount)a, mask)[i] == (lane_count)((lane_count)a[i] + (mask[i] != 0)));
+        EXPECT((lane_count)vkey_shift_in((vkey)even, mask)[i] ==
+               even[i] / 2 + (mask[i] ? (lane_count)(ones << (PART_BITS - 1)) : 0));
         EXPECT(vkey_lanes_from(count)[i] == (i < count ? 0 : -1));
         EXPECT(vkey_zip_low(a, b)[i] == zipped[half]);
         EXPECT(vkey_zip_high(a, b)[i] == zipped[half + PIECE_LANES / 2]);
