@@ -56,9 +56,9 @@ MS_INLINE int64_t ms_clamp(int64_t v, int64_t low, int64_t high) {
     return ms_max(low, ms_min(v, high));
 }
 
-/* For a >= 0 and b > 0. */
+/* For a >= 0 and b > 0. In a small job most quotients are 1, and its plan would wait on them. */
 MS_INLINE int64_t ms_ceil_div(int64_t a, int64_t b) {
-    return a / b + (a % b != 0);
+    return a > 0 && a <= b ? 1 : a / b + (a % b != 0);
 }
 MS_INLINE int64_t ms_round_up(int64_t a, int64_t b) {
     return ms_ceil_div(a, b) * b;

@@ -35,23 +35,6 @@ midspan_status ms_check_result(ms_view *view, const char *name, const midspan_te
     return MIDSPAN_OK;
 }
 
-ms_vector ms_vector_of(const ms_view *view) {
-    const int last = view->rank - 1;
-    return (ms_vector){NULL, view->dtype,
-                       view->shape[last] > 1 ? view->strides[last] : view->item_size};
-}
-
-ms_points ms_matrix_of(const ms_view *view) {
-    const int64_t *shape = view->shape + view->rank - 2;
-    return (ms_points){NULL,
-                       view->dtype,
-                       view->swapped,
-                       shape[0],
-                       shape[1],
-                       view->strides[view->rank - 2],
-                       ms_vector_of(view).stride};
-}
-
 midspan_status ms_check_points(ms_points *points, ms_extent *extent, const char *name,
                                const midspan_tensor *tensor, ms_batch *batch) {
     ms_view view;

@@ -18,9 +18,23 @@ midspan_status ms_check_differentiable(ms_norm norm);
 midspan_status ms_check_result(ms_view *view, const char *name, const midspan_tensor *tensor,
                                bool indices, const int64_t *shape, int rank);
 
-/* A view's last two axes, or its last as a vector. Axes of length 1 count as dense. */
-ms_points ms_matrix_of(const ms_view *view);
-ms_vector ms_vector_of(const ms_view *view);
+/* A view's last axis, or its last two. Axes of length 1 count as dense. */
+MS_INLINE ms_vector ms_vector_of(const ms_view *view) {
+    const int last = view->rank - 1;
+    return (ms_vector){NULL, view->dtype,
+                       view->shape[last] > 1 ? view->strides[last] : view->item_size};
+}
+
+MS_INLINE ms_points ms_matrix_of(const ms_view *view) {
+    const int64_t *shape = view->shape + view->rank - 2;
+    return (ms_points){NULL,
+                       view->dtype,
+                       view->swapped,
+                       shape[0],
+                       shape[1],
+                       view->strides[view->rank - 2],
+                       ms_vector_of(view).stride};
+}
 
 /* What cdist, nearest and within share: one or two sets of rows, and how to measure them. */
 typedef struct ms_sets_plan {

@@ -32,13 +32,6 @@ midspan_status ms_plan_init(midspan_plan *plan, const ms_operator *op,
     return MIDSPAN_OK;
 }
 
-int64_t ms_reserve(int64_t *total, int64_t bytes) {
-    const int64_t offset = *total;
-    const int64_t lines = ms_ceil_div(bytes, MS_CACHE_LINE);
-    *total = ms_saturating_add(offset, ms_saturating_mul(lines, MS_CACHE_LINE));
-    return offset;
-}
-
 static midspan_status check_workspace_fits(const midspan_plan *plan) {
     if (plan->scratch_bytes > PTRDIFF_MAX - 2 * MS_HUGE_PAGE)
         return MS_FAIL(MIDSPAN_ERROR_MEMORY,

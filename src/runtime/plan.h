@@ -42,7 +42,11 @@ midspan_status ms_plan_init(midspan_plan *plan, const ms_operator *op,
                             const midspan_execution *execution);
 
 /* Sets aside part of a workspace, on a cache line, and returns its offset. */
-int64_t ms_reserve(int64_t *total, int64_t bytes);
+MS_INLINE int64_t ms_reserve(int64_t *total, int64_t bytes) {
+    const int64_t offset = *total;
+    *total = ms_saturating_add(offset, ms_saturating_add(bytes, -bytes & (MS_CACHE_LINE - 1)));
+    return offset;
+}
 
 MS_INLINE int64_t ms_plan_reserve(midspan_plan *plan, int64_t bytes) {
     return ms_reserve(&plan->scratch_bytes, bytes);
