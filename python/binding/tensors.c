@@ -1,5 +1,7 @@
 #include "tensors.h"
 
+#include <string.h>
+
 enum { DTYPE, SHAPE, STRIDE, DATA_PTR, NEW_EMPTY, SIZE, NAME_COUNT };
 
 /* DLPack's DLTensor and the start of its DLPackExchangeAPI, in major version 1. */
@@ -21,19 +23,32 @@ typedef struct dlpack_exchange {
     int (*describe)(void *tensor, dlpack_tensor *description);
 } dlpack_exchange;
 
+/* The part of PyTorch's stable C interface that makes a tensor. Each function returns 0 if it
+ * succeeds. A handle is one reference to a tensor. */
+typedef struct tensor_maker {
+    int32_t (*empty)(int64_t rank, const int64_t *shape, const int64_t *strides, int32_t dtype,
+                     int32_t device, int32_t device_index, void **handle);
+    int32_t (*wrap)(void *handle, void *subclass, void **object);
+    int32_t (*release)(void *handle);
+    int32_t cpu;
+    int32_t dtypes[MIDSPAN_UINT8]; /* by midspan_dtype, from 1 */
+} tensor_maker;
+
 /* Set once, as midspan.torch is imported. */
 static PyObject *names[NAME_COUNT];
 static PyObject *type_codes;
 static PyObject *index_type;
 /* A tenth of the attributes' cost. Null where PyTorch is too old to offer it. */
 static int (*describe)(void *tensor, dlpack_tensor *description);
+/* A microsecond faster than new_empty. All null where PyTorch is too old. */
+static tensor_maker maker;
 
 PyObject *py_use_tensor_types(PyObject *module, PyObject *args) {
     (void)module;
     static const char *const spellings[NAME_COUNT] = {"dtype",    "shape",     "stride",
                                                       "data_ptr", "new_empty", "size"};
-    PyObject *codes, *int64, *capsule;
-    if (!PyArg_ParseTuple(args, "O!OO", &PyDict_Type, &codes, &int64, &capsule))
+    PyObject *codes, *int64, *capsule, *packed;
+    if (!PyArg_ParseTuple(args, "O!OOS", &PyDict_Type, &codes, &int64, &capsule, &packed))
         return NULL;
     if (type_codes)
         return Py_NewRef(Py_None);
@@ -44,6 +59,8 @@ PyObject *py_use_tensor_types(PyObject *module, PyObject *args) {
         const dlpack_exchange *exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
         describe = exchange->major_version == 1 ? exchange->describe : NULL;
     }
+    if (PyBytes_Size(packed) == sizeof maker)
+        memcpy(&maker, PyBytes_AsString(packed), sizeof maker);
     index_type = Py_NewRef(int64);
     type_codes = Py_NewRef(codes);
     return Py_NewRef(Py_None);
@@ -158,15 +175,42 @@ static PyObject *call_new_empty(PyObject *method, PyObject *shape, PyObject *dty
     return tensor;
 }
 
+static PyObject *new_empty(PyObject *like, const array_view *view, PyObject *dtype) {
+    PyObject *shape = as_tuple(view->shape, view->tensor.rank);
+    PyObject *method = shape ? PyObject_GetAttr(like, names[NEW_EMPTY]) : NULL;
+    PyObject *tensor = method ? call_new_empty(method, shape, dtype) : NULL;
+    Py_XDECREF(method);
+    Py_XDECREF(shape);
+    return tensor;
+}
+
+/* Null on failure, whose exception is left for new_empty to raise. */
+static PyObject *make_tensor(const midspan_tensor *wanted) {
+    int64_t strides[MIDSPAN_MAX_RANK], step = 1;
+    for (int axis = wanted->rank - 1; axis >= 0; axis--) {
+        strides[axis] = step;
+        if (__builtin_mul_overflow(step, wanted->shape[axis] ? wanted->shape[axis] : 1, &step))
+            return NULL;
+    }
+    void *handle, *tensor;
+    if (maker.empty(wanted->rank, wanted->shape, strides, maker.dtypes[wanted->dtype - 1],
+                    maker.cpu, -1, &handle) != 0)
+        return NULL;
+    if (maker.wrap(handle, NULL, &tensor) != 0) {
+        tensor = NULL;
+        PyErr_Clear();
+    }
+    maker.release(handle);
+    return tensor;
+}
+
 PyObject *new_tensor(PyObject *like, const array_view *like_view, int rank, array_view *view) {
     view->tensor = (midspan_tensor){.dtype = like_view ? like_view->tensor.dtype : MIDSPAN_INT64,
                                     .rank = rank,
                                     .shape = view->shape};
-    PyObject *shape = as_tuple(view->shape, rank);
-    PyObject *method = shape ? PyObject_GetAttr(like, names[NEW_EMPTY]) : NULL;
-    PyObject *tensor = method ? call_new_empty(method, shape, like_view ? NULL : index_type) : NULL;
-    Py_XDECREF(method);
-    Py_XDECREF(shape);
+    PyObject *tensor = maker.empty ? make_tensor(&view->tensor) : NULL;
+    if (!tensor)
+        tensor = new_empty(like, view, like_view ? NULL : index_type);
     if (tensor && !read_address(tensor, view))
         Py_CLEAR(tensor);
     return tensor;

@@ -201,7 +201,9 @@ def rolling_median(
 _Tensor: TypeAlias = object
 
 # Takes the midspan_dtype for each of PyTorch's types, and DLPack's capsule if there is one.
-def _use_tensor_types(codes: dict[Any, int], int64: object, exchange: object, /) -> None: ...
+def _use_tensor_types(
+    codes: dict[Any, int], int64: object, exchange: object, maker: bytes, /
+) -> None: ...
 def _strided_pdist(x: _Tensor, p: float, threads: int, /) -> Any: ...
 def _strided_pdist_range(
     x: _Tensor, p: float, start: int, out: _Tensor, threads: int, /

@@ -3,6 +3,7 @@
 import pytest
 import torch
 from torch.autograd import gradcheck, gradgradcheck
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import midspan.torch
 from midspan.torch import _distance_kernels
@@ -162,7 +163,21 @@ def test_subclasses_negative_views_and_other_devices(way):
         assert_exact(lambda a, b: api.cdist(a, b.as_subclass(Tagged)).as_subclass(torch.Tensor))
         assert type(api.cdist(x1, x2.as_subclass(Tagged))) is Tagged
         assert_same(api.cdist(x1, negated), api.cdist(x1, x2))
+        zeros = torch._efficientzerotensor(x2.shape)[1:]
+        assert_same(api.cdist(x1, zeros), api.cdist(x1, torch.zeros(zeros.shape)))
         assert api.cdist(x1.to("meta"), x2.to("meta")).is_meta
+        with pytest.raises(NotImplementedError, match="SparseCPU"):
+            api.cdist(x1, x2.to_sparse())
+
+
+def test_an_installed_cdist_skips_the_dispatcher_unless_something_watches():
+    x = randn(4, 3)
+    with installed():
+        with torch.profiler.profile() as profile:
+            torch.cdist(x, x)
+        graph = make_fx(lambda x: torch.cdist(x, x))(x).graph
+    assert [event.name for event in profile.events()] == ["aten::cdist"]
+    assert torch.ops.aten._cdist_forward.default in [node.target for node in graph.nodes]
 
 
 def test_the_operators_below_cdist_are_routed():

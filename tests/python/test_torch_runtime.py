@@ -243,10 +243,11 @@ print(list(loader) == [expected] * 4)
     assert run_python("-W", "ignore:This process:DeprecationWarning", "-c", script) == "True"
 
 
-def test_tensors_are_read_where_pytorch_has_no_dlpack_exchange():
+def test_tensors_are_read_and_made_where_pytorch_has_no_c_interface():
     script = """
 import torch
 del torch.Tensor.__dlpack_c_exchange_api__
+torch.__version__ = type(torch.__version__)("2.9.0")
 import midspan.torch
 x = torch.randn(9, 7)[1::2, 2:].T
 torch.testing.assert_close(midspan.torch.median(x, 1), torch.median(x, 1))
@@ -254,6 +255,29 @@ torch.testing.assert_close(midspan.torch.cdist(x, x[1:]), torch.cdist(x, x[1:]))
 print(midspan.torch.median(torch.ones([1] * 65)).item())
 """
     assert run_python("-c", script) == "1.0"
+
+
+@both_ways
+def test_results_come_from_the_c_interface_and_are_ordinary_tensors(way):
+    x = randn(2, 3, 4)
+    with way() as api, torch.profiler.profile() as profile:
+        results = api.pdist(x[0]), api.cdist(x, x[0, :0]), *api.median(x, 1, keepdim=True)
+    assert "aten::new_empty" not in {event.name for event in profile.events()}
+    for result in results:
+        assert result.stride() == torch.empty(result.shape).stride()
+        assert result.resize_(1000).zero_().untyped_storage().nbytes() == result.nbytes
+
+
+@both_ways
+@pytest.mark.parametrize("rows", [2**28, 2**40])
+def test_a_result_too_large_raises_pytorchs_error_and_prints_nothing(way, rows, capfd):
+    x = torch.zeros(1, 1).expand(rows, 1)
+    with pytest.raises(RuntimeError) as expected:
+        x.new_empty(rows, rows)
+    with way() as api, pytest.raises(RuntimeError) as actual:
+        api.cdist(x, x)
+    assert str(actual.value) == str(expected.value)
+    assert capfd.readouterr() == ("", "")
 
 
 @both_ways

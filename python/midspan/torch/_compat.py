@@ -1,6 +1,8 @@
 """Every private name of PyTorch's that midspan uses, and what differs between its versions."""
 
-from collections.abc import Callable
+import ctypes
+import struct
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -24,9 +26,28 @@ from torch.compiler import is_compiling, is_dynamo_compiling
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_CPU_KEYS = torch.DispatchKeySet(torch.DispatchKey.CPU)
+_PLAIN_KEYS: int = _CPU_KEYS.add(torch.DispatchKey.AutogradCPU).raw_repr()
 
 pdist_backward = torch.ops.aten._pdist_backward
 cdist_backward = torch.ops.aten._cdist_backward
+
+
+def tensor_maker(dtypes: Iterable[torch.dtype]) -> bytes:
+    """The extension's struct of that name, from PyTorch's stable C interface. Empty before 2.14."""
+    if torch.__version__ < (2, 14):
+        return b""
+    functions = "aoti_torch_empty_strided torch_tensor_to_pyobject aoti_torch_delete_tensor_object"
+    constants = ["device_type_cpu", *(str(each).replace("torch.", "dtype_") for each in dtypes)]
+    try:
+        library = ctypes.CDLL(torch._C.__file__)
+        addresses = [
+            ctypes.cast(library[name], ctypes.c_void_p).value for name in functions.split()
+        ]
+        codes = [library[f"aoti_torch_{name}"]() for name in constants]
+    except (AttributeError, OSError):
+        return b""
+    return struct.pack(f"3P{len(codes)}i", *addresses, *codes)
 
 
 def cdist_without_products(x1: Tensor, x2: Tensor, p: float) -> Tensor:
@@ -76,6 +97,13 @@ def needs_dispatcher(*tensors: Tensor) -> bool:
     return False
 
 
+def is_plain_dispatch(keys: torch.DispatchKeySet) -> bool:
+    """Whether a kernel at autograd's level may skip the dispatcher. Any other kind of tensor, mode
+    or transform would have added a key."""
+    bits: int = keys.raw_repr()
+    return bits == _PLAIN_KEYS and forward_ad._current_level < 0
+
+
 def is_plain_backward(*tensors: Tensor) -> bool:
     """Whether a backward may skip the dispatcher. An incoming gradient can be any kind of tensor,
     such as a batch with no storage, and so can one that a hook has saved."""
@@ -94,8 +122,7 @@ def stock_kernel(name: str) -> Callable[..., Any]:
             f"midspan.torch.install() needs PyTorch 2.9 or later, not {torch.__version__}; "
             "call the functions of midspan.torch in place of PyTorch's"
         )
-    cpu = torch.DispatchKeySet(torch.DispatchKey.CPU)
-    return partial(torch.library.get_kernel(f"aten::{name}", "CPU").call_boxed, cpu)
+    return partial(torch.library.get_kernel(f"aten::{name}", "CPU").call_boxed, _CPU_KEYS)
 
 
 def forget_cdists_kernel() -> None:

@@ -17,7 +17,7 @@ from torch.compiler import config
 
 from midspan import _core
 from midspan.torch import _compat, _distance_kernels, _kernels
-from midspan.torch._compat import is_ours, stock_kernel, unregister, untraced
+from midspan.torch._compat import is_plain_dispatch, stock_kernel, unregister, untraced
 from midspan.torch._distances import cdist_operator
 from midspan.torch._kernels import MEDIAN
 
@@ -45,13 +45,16 @@ def _pdist_backward(stock: _Kernel, grad: Tensor, x: Tensor, p: float, distances
 
 
 @untraced
-def _cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: int | None = None) -> Any:
-    if compute_mode in _COMPUTE_MODES and _distance_kernels.takes_cdist(x1, x2, p):
-        if is_ours(x1, x2):
-            return cdist_operator(x1, x2, p, _compat.cdist_without_products)
-        if x1.is_cpu and x2.is_cpu:
-            return _compat.cdist_without_products(x1, x2, p)
-    return _compat.stock_cdist(x1, x2, p, compute_mode)
+def _cdist(keys: Any, x1: Tensor, x2: Tensor, p: float = 2.0, mode: int | None = None) -> Any:
+    is_plain = is_plain_dispatch(keys)
+    if mode in _COMPUTE_MODES:
+        if is_plain and not (x1.requires_grad or x2.requires_grad):
+            found = _core._strided_cdist(x1, x2, p, get_num_threads())
+            if found is not NotImplemented:
+                return found
+        elif _distance_kernels.takes_cdist(x1, x2, p):
+            return (cdist_operator if is_plain else _compat.cdist_without_products)(x1, x2, p)
+    return _compat.stock_cdist(x1, x2, p, mode)
 
 
 @untraced
@@ -152,7 +155,7 @@ def _replace_kernels(library: torch.library.Library) -> None:
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for name, kernel in _REPLACEMENTS.items():
             library.impl(name, partial(kernel, stock_kernel(name)), "CPU")
-        library.impl("cdist", _cdist, "AutogradCPU")
+        library.impl("cdist", _cdist, "AutogradCPU", with_keyset=True)
     _compat.forget_cdists_kernel()
 
 

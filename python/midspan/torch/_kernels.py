@@ -12,7 +12,7 @@ from torch import Tensor, empty, get_num_threads
 from torch.compiler import is_dynamo_compiling
 
 from midspan import _core
-from midspan.torch._compat import untraced
+from midspan.torch._compat import tensor_maker, untraced
 
 MEDIAN = None  # in place of k
 
@@ -28,7 +28,9 @@ _TYPES = _FLOAT_TYPES | {
     torch.int64: 8,
     torch.uint8: 9,
 }
-_core._use_tensor_types(_TYPES, torch.int64, getattr(Tensor, "__dlpack_c_exchange_api__", None))
+_core._use_tensor_types(
+    _TYPES, torch.int64, getattr(Tensor, "__dlpack_c_exchange_api__", None), tensor_maker(_TYPES)
+)
 
 
 def takes_pdist(x: Tensor, p: float) -> bool:

@@ -56,9 +56,9 @@ def _define(
             return operator(x, *arguments)
         return (differentiable.apply if needs_gradient(x) else kernel)(x, *arguments)
 
-    def call_on_two(x: Tensor, y: Tensor, p: float, dispatched: Any = operator) -> Any:
+    def call_on_two(x: Tensor, y: Tensor, p: float) -> Any:
         if needs_dispatcher(x, y):
-            return dispatched(x, y, p)
+            return operator(x, y, p)
         is_differentiated = (x.requires_grad or y.requires_grad) and is_grad_enabled()
         return (differentiable.apply if is_differentiated else kernel)(x, y, p)
 
