@@ -46,6 +46,11 @@ void ms_schedule_select(ms_select_plan *plan, midspan_plan *owner, const ms_sele
         return;
     plan->unlucky = tuning->unlucky;
     plan->tiles.axis = plan->source.layout.kept.count - 1;
+    if (plan->source.layout.slices == 1 && elements < ELEMENTS_PER_THREAD && question->ranks == 1 &&
+        tuning->regime == MS_SELECT_AUTO) {
+        ms_plan_lone_row(plan, owner);
+        return;
+    }
     plan->group = widest_group(&plan->source);
     plan->regime = choose_regime(plan, tuning->regime);
     METHODS[plan->regime]->plan(plan, owner);

@@ -85,6 +85,9 @@ typedef struct ms_select_method {
 
 extern const ms_select_method ms_select_lanes, ms_select_rows, ms_select_stream;
 
+/* The rows regime for one short slice, with no division: those took a tenth of such a call. */
+void ms_plan_lone_row(ms_select_plan *plan, midspan_plan *owner);
+
 MS_INLINE int64_t ms_select_elements(const ms_select_plan *plan) {
     return plan->source.layout.slices * plan->question.length;
 }

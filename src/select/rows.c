@@ -30,6 +30,19 @@ static bool suits(const ms_select_plan *plan) {
            plan->source.layout.slices >= 2 * group * threads;
 }
 
+static void reserve_rows(ms_select_plan *plan, midspan_plan *owner) {
+    plan->pitch = ms_row_pitch(plan, plan->question.length);
+    ms_reserve_for_workers(plan, owner,
+                           SPARE_ROWS * plan->pitch * plan->source.type.size +
+                               ms_key_rows_bytes(&plan->source, plan->group, plan->pitch));
+}
+
+void ms_plan_lone_row(ms_select_plan *plan, midspan_plan *owner) {
+    plan->regime = MS_SELECT_ROWS;
+    plan->group = plan->tiles.width = plan->tiles.count = plan->tiles_per_task = 1;
+    reserve_rows(plan, owner);
+}
+
 static void plan_rows(ms_select_plan *plan, midspan_plan *owner) {
     const int64_t length = plan->question.length;
     const int size = plan->source.type.size;
@@ -38,13 +51,10 @@ static void plan_rows(ms_select_plan *plan, midspan_plan *owner) {
         ms_min(WIDE_GROUP_BYTES / (line * (size + ms_masks_in(&plan->source))) / length,
                plan->source.layout.slices / line / (2 * (int64_t)plan->threads));
     plan->group = ms_min(plan->group, ms_max(lines, 1) * line);
-    plan->pitch = ms_row_pitch(plan, length);
     const int64_t task = ms_task_elements(plan, ms_select_elements(plan));
     ms_cut_tiles(plan, plan->group * ms_ceil_div(task, plan->group * length));
     ms_share_tiles(plan);
-    ms_reserve_for_workers(plan, owner,
-                           SPARE_ROWS * plan->pitch * size +
-                               ms_key_rows_bytes(&plan->source, plan->group, plan->pitch));
+    reserve_rows(plan, owner);
 }
 
 typedef struct row {
