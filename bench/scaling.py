@@ -70,7 +70,7 @@ JOBS = [
     call("median", (1_500_000, 100), axis=0),
     call("median", (35_000_000, 4), axis=0),
     call("quantile", (110_000_000,), q=_QUARTILES),
-    call("quantile", (10_000_000,), q=tuple(i / 100 for i in range(101))),
+    call("quantile", (40_000_000,), q=tuple(i / 100 for i in range(101))),
     call("mad", (80_000_000,)),
     call("mad", (55_000, 1024), axis=1),
     call("median_filter", (5200, 5200), size=5),

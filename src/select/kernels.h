@@ -88,6 +88,23 @@ typedef struct ms_column_lists {
 
 enum { MS_SCREENED_ROWS = 64, MS_WIDEST_GROUP_BYTES = 512 };
 
+/* A key is clamped, moved towards zero by up to `gap`, and shifted. The bin of `low` is 0. */
+typedef struct ms_bin_map {
+    int64_t low, high, gap;
+    int shift;
+} ms_bin_map;
+
+MS_INLINE int64_t ms_without_gap(int64_t key, int64_t gap) {
+    return key - ms_clamp(key, -gap, gap);
+}
+
+enum { MS_BINNED_KEYS = 1024 };
+
+typedef struct ms_binned_key {
+    int64_t key;
+    uint64_t bin;
+} ms_binned_key;
+
 /* A byte for each key, laid out as the keys are, that says whether it is left out. */
 typedef struct ms_flags {
     const char *bytes; /* null if there is no mask */
@@ -191,6 +208,12 @@ typedef struct ms_select_kernels {
      * before a list might overflow. */
     int64_t (*screen_columns)(const ms_matrix *from, const ms_key_format *format,
                               ms_column_lists *lists);
+    /* Adds 1 to the count of each key's bin. This and the next take up to MS_BINNED_KEYS, and may
+     * read that many. */
+    void (*count_bins)(const void *keys, int64_t count, const ms_bin_map *map, uint32_t *counts);
+    /* Lists the keys whose bins have a 1 in `wanted`, and not a 0. Returns their number. */
+    int64_t (*sift_bins)(const void *keys, int64_t count, const ms_bin_map *map,
+                         const uint8_t *wanted, ms_binned_key *found);
     /* The key of a rank, from 0. Linear in the worst case. */
     int64_t (*select)(const void *keys, int64_t count, int64_t rank,
                       const ms_select_scratch *scratch);

@@ -28,8 +28,17 @@ typedef struct ms_stream_cut {
     int64_t chunk; /* the positions in a task */
 } ms_stream_cut;
 
+/* For many ranks, bins are tried first. They lie over the search's part of the workspace. */
+typedef struct ms_bin_plan {
+    int64_t count;                                      /* 0 if they are not */
+    int64_t parts;                                      /* of a slice, each with its own counts */
+    int64_t room;                                       /* the bytes for keys */
+    int64_t counts, flags, wanted, sample, trays, keys; /* offsets in the workspace */
+} ms_bin_plan;
+
 typedef struct ms_stream_plan {
     ms_search_plan search;
+    ms_bin_plan bins;
     int64_t stratum; /* one element in this many is sampled */
     int64_t band;    /* the most elements from the first rank of a band to its last */
     ms_stream_cut cut;

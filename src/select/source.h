@@ -3,6 +3,7 @@
 #ifndef MS_SELECT_SOURCE_H
 #define MS_SELECT_SOURCE_H
 
+#include "base/element.h"
 #include "runtime/cpu.h"
 #include "select/kernels.h"
 #include "select/layout.h"
@@ -17,6 +18,11 @@ typedef struct ms_key_type {
 } ms_key_type;
 
 ms_key_type ms_key_type_of(midspan_dtype dtype, bool swapped, ms_isa isa);
+
+MS_INLINE int64_t ms_key_at(const char *keys, int64_t index, int size) {
+    const int unused = 64 - 8 * size;
+    return (int64_t)(ms_load_bits(keys + index * size, size, false) << unused) >> unused;
+}
 
 /* The bits of the element with this key. A zero is +0. */
 MS_INLINE uint64_t ms_element_of_key(const ms_key_type *type, int64_t key) {

@@ -271,12 +271,18 @@ static void run_stream(ms_select_job *job) {
     const double share = (job->team->stage_end - start) / (double)plan->tiles.count / (double)ranks;
     ms_team_stage(job->team, start, start);
     touch_workspace(job);
+    bool binned = stream->bins.count > 0;
     for (int64_t number = 0; number < plan->tiles.count; number++) {
         run.tile =
             ms_tile_at(&plan->source.layout, &plan->tiles, ms_begin_tiles(job, number, 0).start);
         run.walk.tile = ms_tile_at(&run.walk.source->layout, &plan->tiles, number);
         run.search.slices = run.tile.slices;
-        for (int64_t first = 0, end; first < ranks; first = end) {
+        const double each = share * (double)ranks / (double)run.tile.slices;
+        for (int64_t i = 0; binned && i < run.tile.slices; i++)
+            binned = ms_select_by_bins(job, ms_advance(run.tile.start, run.tile.step, i),
+                                       start + each * (double)i, start + each * (double)(i + 1));
+        start += binned ? share * (double)ranks : 0;
+        for (int64_t first = 0, end; !binned && first < ranks; first = end) {
             end = choose_bands(&run.search, stream, first);
             if (!run_batch(&run, start, share * (double)(end - first)))
                 return;

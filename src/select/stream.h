@@ -85,6 +85,13 @@ void ms_plan_stream(ms_select_plan *plan, midspan_plan *owner);
 /* For slices of which `group` are loaded at once, and `elements` in all. */
 ms_stream_cut ms_cut_stream(const ms_select_plan *plan, int64_t group, int64_t elements);
 
+/* Lays out up to `budget` bytes from `offset`, and returns where they end. */
+int64_t ms_plan_bins(ms_select_plan *plan, int64_t offset, int64_t budget);
+
+/* Stores the results of one slice, and reports progress from `start` to `end`. False if cancelled,
+ * or if the keys crowd into too few bins. */
+bool ms_select_by_bins(const ms_select_job *job, ms_place place, double start, double end);
+
 /* Finds the positions that are wanted, given their keys and skips. False if cancelled. */
 bool ms_hunt_positions(ms_walk walk, ms_hunt *hunts);
 

@@ -22,6 +22,12 @@ static const float SIGMAS = 4.5F; /* a miss once in 150000 slices */
 /* For interleaved slices, whose kept keys cost more: once in 16000. */
 static const float INTERLEAVED_SIGMAS = 4;
 
+static int64_t budget_of(const ms_select_plan *plan) {
+    const int64_t share =
+        ms_select_elements(plan) / MS_INPUT_PER_WORKSPACE * plan->source.type.size;
+    return ms_max(MS_FREE_WORKSPACE, share) + plan->threads * (int64_t)SPARE_PER_THREAD;
+}
+
 /* With many ranks, neighbours share a band that is as wide as there is room for. Fewer bands have
  * more room each, so that their margins never take most of it. `room` and `margin` count keys. */
 static void widen_bands(ms_select_plan *plan, int64_t room, int64_t margin) {
@@ -53,9 +59,7 @@ static int64_t plan_sample(ms_select_plan *plan) {
     const int size = plan->source.type.size;
     const int64_t length = plan->question.length;
     const int64_t bands = ms_min(plan->question.ranks, MS_MOST_RANGES);
-    int64_t budget =
-        ms_max(MS_FREE_WORKSPACE, ms_select_elements(plan) / MS_INPUT_PER_WORKSPACE * size) +
-        plan->threads * (int64_t)SPARE_PER_THREAD;
+    int64_t budget = budget_of(plan);
     /* Slices that share cache lines share the misses too. */
     const int64_t smallest = plan->group > 1
                                  ? ms_clamp(length / 40, SMALLEST_SAMPLE / 2, 2L * SMALLEST_SAMPLE)
@@ -136,7 +140,9 @@ void ms_plan_stream(ms_select_plan *plan, midspan_plan *owner) {
         ms_max(block_bytes(plan, stream->cut), block_bytes(plan, stream->strands));
     stream->columns = group > 1 && ms_reads_columns(&plan->source) ? blocks : 0;
     ms_reserve_for_workers(plan, owner, blocks + group * (int64_t)sizeof(ms_screened_column));
+    const int64_t bins_end = ms_plan_bins(plan, owner->scratch_bytes, budget_of(plan));
     ms_reserve_search(&stream->search, size, owner);
+    owner->scratch_bytes = ms_max(owner->scratch_bytes, bins_end);
     const int64_t tallies =
         ms_max(question->stable ? batch * ms_ceil_div(question->length, stream->cut.chunk) : 0,
                shuffled ? MS_MOST_STRANDS : 0);

@@ -82,6 +82,10 @@ MS_INLINE vcount vcount_tally(vcount counts, vkey mask) {
 #include "simd/portable/keys.h"
 #endif
 
+MS_INLINE vkey vkey_clamp(vkey v, lane_key low, lane_key high) {
+    return vkey_min(vkey_max(v, vkey_splat(low)), vkey_splat(high));
+}
+
 MS_INLINE bool vkey_any(vkey mask) {
     return vkey_bits(mask) != 0;
 }

@@ -144,9 +144,4 @@ MS_INLINE int64_t ms_plane_bytes(const ms_window_plan *plan) {
     return plan->batch * plan->block_bytes;
 }
 
-MS_INLINE int64_t ms_key_at(const char *keys, int64_t index, int size) {
-    const int unused = 64 - 8 * size;
-    return (int64_t)(ms_load_bits(keys + index * size, size, false) << unused) >> unused;
-}
-
 #endif

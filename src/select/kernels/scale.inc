@@ -19,10 +19,6 @@ MS_INLINE vkey plus(vkey v, lane_count addend) {
     return (vkey)((vcount)v + addend);
 }
 
-MS_INLINE vkey clamp(vkey v, lane_key low, lane_key high) {
-    return vkey_min(vkey_max(v, vkey_splat(low)), vkey_splat(high));
-}
-
 /* For a vector of keys or more. The largest key is left out of the high end, as it stands for NaN.
  */
 MS_INLINE key_range range_of(const lane_key *keys, int64_t count) {
@@ -145,7 +141,7 @@ MS_INLINE vkey close_gap(encoder *state, vkey elements, lane_key gap, bool is_fl
         return vkey_apply_sign(vkey_max(magnitude_of(state, elements), vkey_splat(gap)) - gap,
                                elements);
     const vkey keys = encode(state, elements, false);
-    return keys - clamp(keys, (lane_key)-gap, gap);
+    return keys - vkey_clamp(keys, (lane_key)-gap, gap);
 }
 
 /* One vector of digits from KEY_BYTES of elements, in the order of vkey_pack_bytes(). */
@@ -158,8 +154,8 @@ MS_INLINE vkey digits_of(const char *elements, scale map, encoder *state, bool i
         vkey v = vkey_load(elements + j * MS_VECTOR_BYTES);
         v = kind == SHIFTED ? encode(state, v, is_float) : close_gap(state, v, map.gap, is_float);
         if (kind == CLAMPED)
-            v = clamp(v, saturated((__int128)map.centre + INT8_MIN),
-                      saturated((__int128)map.centre + INT8_MAX));
+            v = vkey_clamp(v, saturated((__int128)map.centre + INT8_MIN),
+                           saturated((__int128)map.centre + INT8_MAX));
         wide[j] = (vkey)(shifted(v, map.shift) - origin);
     }
     return vkey_pack_bytes(wide, TOP_DIGIT);

@@ -1,4 +1,5 @@
 /* Every kernel, for keys of MS_KEY_BITS. */
+#include "select/kernels/bins.inc"
 #include "select/kernels/columns.inc"
 #include "select/kernels/select.inc"
 #include "select/kernels/sorted.inc"
@@ -15,6 +16,8 @@ const ms_select_kernels MS_FOR_TARGET(MS_PASTE(ms_select, MS_KEY_BITS)) = {
     .screen = screen,
     .screen_several = screen_several,
     .screen_columns = screen_columns,
+    .count_bins = count_bins,
+    .sift_bins = sift_bins,
     .select = select_rank,
     .select_several = select_several,
     .successor = successor,

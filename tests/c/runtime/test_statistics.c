@@ -27,7 +27,8 @@ static const job JOBS[] = {
     {{1, 700}, 3, false, MS_SELECT_ROWS},      {{8, 20000}, MOST_Q, false, MS_SELECT_ROWS},
     {{8, 20000}, 2, true, MS_SELECT_ROWS},     {{8, 20000}, 0, false, MS_SELECT_ROWS},
     {{1, 160000}, 5, false, MS_SELECT_STREAM}, {{1, 160000}, MOST_Q, false, MS_SELECT_STREAM},
-    {{1, 160000}, 2, true, MS_SELECT_STREAM},  {{1, 160000}, 0, false, MS_SELECT_STREAM}};
+    {{1, 160000}, 2, true, MS_SELECT_STREAM},  {{1, 160000}, 0, false, MS_SELECT_STREAM},
+    {{1, 160000}, 50, false, MS_SELECT_STREAM}};
 
 enum { JOB_COUNT = sizeof JOBS / sizeof *JOBS };
 

@@ -132,6 +132,11 @@ static void check(const scene *s, const char *x, ms_select_tuning tuning) {
     /* As if the workspace held only some of the bands. */
     if (plan.regime == MS_SELECT_STREAM && roll(2))
         plan.stream.search.bands = 1 + roll(plan.stream.search.bands);
+    /* As if the keys crowded into few bins. */
+    if (plan.regime == MS_SELECT_STREAM && roll(2))
+        plan.stream.bins.room >>= roll(12);
+    if (roll(4) == 0)
+        plan.stream.bins.count = 0;
     if (roll(2))
         plan.stream.search.shared_keys = 1;
     const int64_t results = s->slices * s->question.ranks;

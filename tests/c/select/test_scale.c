@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -57,6 +58,73 @@ static void a_fooled_sample_costs_a_pass_for_each_bit_at_most(void **state) {
     }
     assert_in_range(passes_to_find(&plan, data, MIDDLE), 2, 33);
     test_free(data);
+}
+
+enum { BINNED = (1 << 18) + 1 };
+static double binned[BINNED];
+static bool changes_after_a_pass;
+
+static bool counting_load(const ms_matrix *from, const ms_key_format *format, void *keys,
+                          int64_t pitch) {
+    for (int i = 0; changes_after_a_pass && screened == BINNED && i < BINNED; i++)
+        binned[i] /= 2;
+    screened += from->columns;
+    return real_kernels->load(from, format, keys, pitch);
+}
+
+static bool counting_screens(const void *elements, int64_t count, const ms_key_format *format,
+                             const ms_key_pair *ranges, int range_count, void *kept,
+                             ms_censuses *census) {
+    screened += count;
+    return real_kernels->screen_several(elements, count, format, ranges, range_count, kept, census);
+}
+
+static int by_value(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* On numbers around zero, alone or with ties that are common, or that mark missing data.
+ * Counts that no longer hold send the call to the brackets. */
+static void many_ranks_take_two_passes(void **state) {
+    (void)state;
+    enum { RANKS = 129 };
+    double q[RANKS], found[RANKS];
+    for (int i = 0; i < RANKS; i++)
+        q[i] = (double)i / (RANKS - 1);
+    const midspan_tensor x = {NULL, MIDSPAN_FLOAT64, 1, (int64_t[]){BINNED}, NULL, 0};
+    const midspan_tensor values = {NULL, MIDSPAN_FLOAT64, 1, (int64_t[]){RANKS}, NULL, 0};
+    ms_selection_plan *plan;
+    assert_int_equal(
+        ms_plan_quantile(&plan, &x, q, RANKS, MIDSPAN_QUANTILE_LOWER, &values, NULL,
+                         &(midspan_select_options){.execution.threads = 1},
+                         (ms_select_tuning){ms_isa_default(), MS_SELECT_STREAM, false}),
+        MIDSPAN_OK);
+    real_kernels = plan->select.source.type.kernels;
+    ms_select_kernels counting = *real_kernels;
+    counting.load = counting_load;
+    counting.screen = counting_screen;
+    counting.screen_several = counting_screens;
+    plan->select.source.type.kernels = &counting;
+    const size_t size = midspan_plan_workspace_size(&plan->base);
+    void *work = test_malloc(size);
+    uint64_t seed = 5;
+    for (int kind = 0; kind < 5; kind++) {
+        for (int i = 0; i < BINNED; i++) {
+            const double number = random_unit(&seed) - random_unit(&seed);
+            const double tie[] = {number, 0.1, (int)(number * 9) / 10.0, -1e300, number};
+            binned[i] = i % 10 ? tie[kind] : number;
+        }
+        screened = 0;
+        changes_after_a_pass = kind == 4;
+        assert_int_equal(midspan_run_select(&plan->base, binned, found, NULL, work, size),
+                         MIDSPAN_OK);
+        assert_true(changes_after_a_pass ? screened > 2L * BINNED : screened == 2L * BINNED);
+        qsort(binned, BINNED, sizeof *data, by_value);
+        for (int i = 0; i < RANKS; i++)
+            assert_true(found[i] == binned[i * (BINNED / (RANKS - 1))]);
+    }
+    test_free(work);
+    midspan_plan_destroy(&plan->base);
 }
 
 /* The sampled places hold one value and the rest spread over every scale, so that each round can
@@ -217,6 +285,7 @@ static void a_long_pass_can_be_cancelled(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fooled_sample_costs_a_pass_for_each_bit_at_most),
+        cmocka_unit_test(many_ranks_take_two_passes),
         cmocka_unit_test(keys_that_fool_every_round_are_selected),
         cmocka_unit_test(threads_change_no_bit),
         cmocka_unit_test(indices_follow_the_axes_and_not_memory),
