@@ -119,7 +119,7 @@ static void many_ranks_take_two_passes(void **state) {
         assert_int_equal(midspan_run_select(&plan->base, binned, found, NULL, work, size),
                          MIDSPAN_OK);
         assert_true(changes_after_a_pass ? screened > 2L * BINNED : screened == 2L * BINNED);
-        qsort(binned, BINNED, sizeof *data, by_value);
+        qsort(binned, BINNED, sizeof *binned, by_value);
         for (int i = 0; i < RANKS; i++)
             assert_true(found[i] == binned[i * (BINNED / (RANKS - 1))]);
     }
