@@ -2,7 +2,8 @@
  *
  * A block is then a short row of windows along the box's longest side. They share most of their
  * values, the core, and none can have its median among the core's smallest or largest. Dropping as
- * many of each leaves a shorter box with the same medians. The core is read, but never stored. */
+ * many of each leaves a shorter box with the same medians. The core is read a few times, and only
+ * its middle is stored. */
 #ifndef MS_WINDOW_CORE_H
 #define MS_WINDOW_CORE_H
 

@@ -14,7 +14,8 @@ enum {
 static const double KEY_NANOSECONDS = 6;    /* to rank it, and for it to enter and leave */
 static const double SEARCH_NANOSECONDS = 9; /* for a window */
 static const double PLANE_NANOSECONDS = 3;
-/* For each byte of a key, as the passes over a core grow with those. */
+/* For each byte of a key, as the passes over a core grow with those, but seldom past two. */
+enum { CORE_BYTES_COUNTED = 3 };
 static const double CORE_NANOSECONDS = 0.7; /* for a key that is dropped */
 static const double CORE_START_NANOSECONDS = 45e3;
 
@@ -36,7 +37,7 @@ static double lay_out(ms_window_plan *plan, const ms_window_limits *limits) {
     const double task =
         ms_sort_nanoseconds(plan) + (double)box->keys * KEY_NANOSECONDS +
         (double)axis->outputs * (SEARCH_NANOSECONDS + plan->planes * PLANE_NANOSECONDS) +
-        (plan->dropped ? core * plan->type.size : 0);
+        (plan->dropped ? core * (double)ms_min(plan->type.size, CORE_BYTES_COUNTED) : 0);
     const int64_t bytes = ms_sort_bytes(box->keys) + set_bytes(box->keys);
     return ms_lay_out(plan, limits, plan->dropped ? ms_max(bytes, MS_CORE_BYTES) : bytes, task);
 }
