@@ -233,7 +233,8 @@ static double rounded_difference(midspan_dtype dtype, double a, double b) {
         return size;
     const double last_place =
         fmax(ldexp(1, ilogb(size) - fraction_bits(dtype)), real_value(dtype, 1));
-    return nearbyint(size / last_place) * last_place;
+    const double rounded = nearbyint(size / last_place) * last_place;
+    return rounded > real_value(dtype, infinity_bits(dtype) - 1) ? INFINITY : rounded;
 }
 
 uint64_t reference_mad(midspan_dtype dtype, const uint64_t *slice, int64_t length, double scale) {
