@@ -2,7 +2,8 @@ option(MIDSPAN_QUICK_SWEEPS "Thin the sweeps, for sanitizers and emulators" OFF)
 set(MIDSPAN_EXPECTED_ISA "" CACHE STRING "The instruction set that the library must choose")
 
 add_library(test_support STATIC support/guarded.c support/request.c
-  pdist/gradient.c pdist/problem.c pdist/reference.c select/reference.c select/trial.c)
+  pdist/gradient.c pdist/metrics.c pdist/problem.c pdist/reference.c
+  select/reference.c select/trial.c)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC midspan_internal)
 if(MIDSPAN_FUZZ)

@@ -40,18 +40,19 @@ endfunction()
 
 midspan_add_fuzzer(fuzz_api
   SOURCES fuzz_api.c fuzz_api_giants.c fuzz_api_pdist.c fuzz_api_refusals.c fuzz_api_select.c
-          fuzz_api_tuning.c fuzz_api_views.c
+          fuzz_api_sets.c fuzz_api_sliding.c fuzz_api_tuning.c fuzz_api_views.c
   LIBRARIES test_support
   SEEDS seeds/api
   RUNS 2000
   OPTIONS -max_len=512 -len_control=0)
-foreach(step isa_default plan_distances pool_prepare plan_gradient schedule_select)
+foreach(step isa_default plan_distances pool_prepare plan_gradient schedule_select
+    schedule_window)
   target_link_options(fuzz_api PRIVATE LINKER:--wrap=ms_${step})
 endforeach()
 target_link_options(fuzz_api PRIVATE LINKER:--wrap=midspan_plan_pdist_median)
 # Instrumented, the checks take longer than the calls.
-set_source_files_properties(fuzz_api_pdist.c fuzz_api_select.c fuzz_api_views.c PROPERTIES
-  COMPILE_OPTIONS "-fno-sanitize=all;-O2")
+set_source_files_properties(fuzz_api_pdist.c fuzz_api_select.c fuzz_api_sets.c fuzz_api_sliding.c
+  fuzz_api_views.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O2")
 
 foreach(reader npy text)
   midspan_add_fuzzer(fuzz_${reader}

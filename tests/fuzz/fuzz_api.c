@@ -44,13 +44,25 @@ static bool may_be_large(const uint8_t *data, size_t size) {
     return hash % 256 == 1;
 }
 
+typedef struct family {
+    void (*build)(scene *s, choices *from);
+    void (*check)(const scene *s);
+} family;
+
+static family family_of(operation asked) {
+    return is_selection(asked) ? (family){build_selection, check_selection}
+           : is_of_sets(asked) ? (family){build_sets, check_sets}
+           : is_sliding(asked) ? (family){build_sliding, check_sliding}
+                               : (family){build_pdist, check_pdist};
+}
+
 static void check_call(scene *s, choices *from) {
     const guard_side side = (guard_side)choose_below(from, 2);
     const midspan_status status =
         one_in(from, 2) ? request_plan_and_run(&s->request, side) : request_call(&s->request);
     REQUIRE(status == s->expected);
     if (status == MIDSPAN_OK)
-        (is_selection(s->request.operation) ? check_selection : check_pdist)(s);
+        family_of(s->request.operation).check(s);
     REQUIRE(is_untouched(s, status == MIDSPAN_OK));
 }
 
@@ -58,16 +70,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     enum { FAULTY = 6, GIANT = 7, KINDS_OF_INPUT };
     choices from = {data, data + size, may_be_large(data, size)};
     const int64_t kind = choose_below(&from, KINDS_OF_INPUT);
-    scene s = {.request.operation = (operation)choose_below(&from, OPERATIONS)};
+    scene s = {.request.operation = (operation)choose_below(&from, OPERATIONS),
+               .giant = kind == GIANT};
     s.request.execution.threads = (int)choose_below(&from, 4);
-    choose_tuning(&from, kind != GIANT && !from.large);
-    if (kind == GIANT) {
+    choose_tuning(&from, !s.giant && !from.large);
+    if (s.giant) {
         check_giant(&s, &from);
         return 0;
     }
     /* The call and its fault are read from the tail, so that they outlast a change of scene. */
     choices tail = {size > 24 ? from.end - 24 : data, from.end, false};
-    (is_selection(s.request.operation) ? build_selection : build_pdist)(&s, &from);
+    family_of(s.request.operation).build(&s, &from);
     remember_views(&s);
     if (kind == FAULTY && s.expected == MIDSPAN_OK)
         check_refusal(&s, &tail);

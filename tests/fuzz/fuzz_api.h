@@ -46,19 +46,30 @@ void free_view(view *v);
 int64_t offset_of(const view *v, uint64_t axes, int64_t position);
 char *element_of(const view *v, int64_t position);
 uint64_t bits_at(const view *v, const char *element);
+uint64_t bits_of(const view *v, int64_t position);
+
+/* For floats and booleans. */
+void fill_points(view *v, choices *from, data_kind kind);
+double value_at(const view *v, int64_t position);
 
 /* Writes some of the input's own bytes over the values, for the fuzzer to steer. */
 void scribble(view *v, choices *from);
 
 /* ---- Scenes ---- */
 
+enum { MOST_QUANTILES = 150 };
+
 typedef struct scene {
     request request;
     view views[ROLES];
+    bool giant;              /* its views are only described */
     midspan_status expected; /* a few empty shapes are errors */
     midspan_range range;
     int axes[MIDSPAN_MAX_RANK + 1];
     uint64_t reduced; /* a bit for each axis */
+    double q[MOST_QUANTILES];
+    char cval[8];
+    int64_t found;
 } scene;
 
 /* Given the view's shape: chooses its layout, allocates it and names it in the request. */
@@ -69,20 +80,36 @@ void remember_views(scene *s);
 /* Whether the views are as remembered, but for the outputs' elements if `written`. */
 bool is_untouched(scene *s, bool written);
 
+/* Mostly short, and at most *budget, which it then divides. A giant's is of any size. */
+int64_t choose_side(const scene *s, choices *from, int64_t *budget);
+
+/* Of x; returns the rank. One axis of a large shape takes up the rest of the budget. */
+int choose_shape(scene *s, choices *from, int least_rank, int64_t budget);
+
 double choose_p(choices *from);
+midspan_dtype choose_float(choices *from);
 void build_pdist(scene *s, choices *from);
 void check_pdist(const scene *s);
 
-/* Given x's shape: chooses the axes and the options, and gives the outputs' shape and rank. */
-int choose_reduction(scene *s, choices *from, int rank);
+void build_sets(scene *s, choices *from);
+void check_sets(const scene *s);
+
+/* Given x's shape: chooses the axes and the options, and adds all the views. */
+void choose_reduction(scene *s, choices *from, midspan_dtype dtype, int rank);
+int64_t length_of(const scene *s);
 void build_selection(scene *s, choices *from);
 void check_selection(const scene *s);
+
+void build_sliding(scene *s, choices *from);
+void check_sliding(const scene *s);
 
 /* Gives a valid scene one fault, which must be refused. */
 void check_refusal(scene *s, choices *from);
 
 /* Plans for shapes and strides of any size, with next to no memory behind them. */
 void check_giant(scene *s, choices *from);
+int64_t choose_giant_length(choices *from);
+void describe_view(scene *s, choices *from, role as, midspan_dtype dtype, int rank);
 
 /* Picks the instruction set, and sometimes forces on a small input the regime of a large one. */
 void choose_tuning(choices *from, bool may_force);

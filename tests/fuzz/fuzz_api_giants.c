@@ -8,7 +8,7 @@
 
 enum { MOST_BYTES = 16 << 20 };
 
-static int64_t choose_length(choices *from) {
+int64_t choose_giant_length(choices *from) {
     if (!one_in(from, 2))
         return (1 + choose_below(from, 200)) % 200;
     const int64_t any = choose_extreme(from) & INT64_MAX;
@@ -43,21 +43,20 @@ static int64_t span_of(const midspan_tensor *t) {
     return (int64_t)span;
 }
 
-static void describe(scene *s, choices *from, role as, midspan_dtype dtype, int rank) {
+void describe_view(scene *s, choices *from, role as, midspan_dtype dtype, int rank) {
     view *v = &s->views[as];
     const int64_t layout = as < OUT ? choose_below(from, 3) : 1;
     for (int axis = 0; layout == 2 && axis < rank; axis++)
         v->strides[axis] = one_in(from, 2) ? choose_extreme(from) : choose_below(from, 17);
     v->tensor = (midspan_tensor){NULL, dtype, rank, v->shape, layout == 1 ? NULL : v->strides, 0};
-    s->request.tensors[as] = &v->tensor;
 }
 
 static void describe_pdist(scene *s, choices *from) {
     request *r = &s->request;
     const midspan_dtype in = (midspan_dtype)(1 + choose_below(from, 4));
     const midspan_dtype out = (midspan_dtype)(1 + choose_below(from, 4));
-    const int64_t rows = s->views[X].shape[0] = choose_length(from);
-    s->views[X].shape[1] = choose_length(from);
+    const int64_t rows = s->views[X].shape[0] = choose_giant_length(from);
+    s->views[X].shape[1] = choose_giant_length(from);
     if (one_in(from, 2))
         stretch(s->views[X].shape, from, in, 2, 1);
     const __int128 all_pairs = (__int128)rows * (rows - 1) / 2;
@@ -65,41 +64,35 @@ static void describe_pdist(scene *s, choices *from) {
     if (all_pairs > INT64_MAX)
         s->expected = MIDSPAN_ERROR_SHAPE;
     r->p = choose_p(from);
-    describe(s, from, X, in, 2);
+    add_view(s, from, X, in, 2);
     if (r->operation == BACKWARD) {
         s->views[GRAD].shape[0] = s->views[DISTANCES].shape[0] = pairs;
         memcpy(s->views[OUT].shape, s->views[X].shape, 2 * sizeof(int64_t));
-        describe(s, from, GRAD, out, 1);
+        add_view(s, from, GRAD, out, 1);
         if (one_in(from, 2))
-            describe(s, from, DISTANCES, out, 1);
+            add_view(s, from, DISTANCES, out, 1);
     } else if (r->operation == PDIST) {
-        s->range.stop = one_in(from, 2) ? pairs : choose_length(from) % (pairs + 1);
+        s->range.stop = one_in(from, 2) ? pairs : choose_giant_length(from) % (pairs + 1);
         const int64_t count =
-            one_in(from, 2) ? s->range.stop : choose_length(from) % (s->range.stop + 1);
+            one_in(from, 2) ? s->range.stop : choose_giant_length(from) % (s->range.stop + 1);
         s->range.start = s->range.stop - count;
         s->views[OUT].shape[0] = count;
         r->range = &s->range;
     }
-    describe(s, from, OUT, out, r->operation == BACKWARD ? 2 : r->operation == PDIST);
+    add_view(s, from, OUT, out, r->operation == BACKWARD ? 2 : r->operation == PDIST);
 }
 
 static void describe_selection(scene *s, choices *from) {
-    request *r = &s->request;
     const midspan_dtype dtype = (midspan_dtype)(1 + choose_below(from, MIDSPAN_UINT64));
     const int rank = 1 + (int)choose_below(from, one_in(from, 8) ? MIDSPAN_MAX_RANK : 3);
     for (int axis = 0; axis < rank; axis++) {
-        const int64_t length = choose_length(from);
+        const int64_t length = choose_giant_length(from);
         s->views[X].shape[axis] = length ? length : 2;
     }
     if (one_in(from, 2))
         stretch(s->views[X].shape, from, dtype, rank, (int)choose_below(from, rank));
-    const int kept = choose_reduction(s, from, rank);
-    const bool mean = r->even == MIDSPAN_EVEN_MEAN;
-    r->k = 1;
-    describe(s, from, X, dtype, rank);
-    describe(s, from, OUT, mean && !is_float_type(dtype) ? MIDSPAN_FLOAT64 : dtype, kept);
-    if (one_in(from, 2) && !mean && r->axis_count <= 1)
-        describe(s, from, INDICES, MIDSPAN_INT64, kept);
+    s->request.k = 1;
+    choose_reduction(s, from, dtype, rank);
 }
 
 static bool cancel(void *context, double fraction) {
@@ -135,7 +128,10 @@ void check_giant(scene *s, choices *from) {
     if (many_threads)
         r->execution.threads = (int)(choose_extreme(from) & INT32_MAX);
     r->execution.progress = cancel;
-    (is_selection(r->operation) ? describe_selection : describe_pdist)(s, from);
+    (is_selection(r->operation) ? describe_selection
+     : is_of_sets(r->operation) ? build_sets
+     : is_sliding(r->operation) ? build_sliding
+                                : describe_pdist)(s, from);
     for (role i = X; i < ROLES; i++)
         if (r->tensors[i] && span_of(r->tensors[i]) < 0)
             s->expected = MIDSPAN_ERROR_SHAPE;

@@ -17,13 +17,13 @@ double choose_p(choices *from) {
     return one_in(from, 8) ? (double)choose_below(from, 1 << 16) / 1024 : CHOOSE(from, ps);
 }
 
-static midspan_dtype choose_float(choices *from) {
+midspan_dtype choose_float(choices *from) {
     static const midspan_dtype types[] = {MIDSPAN_FLOAT32, MIDSPAN_FLOAT64, MIDSPAN_FLOAT16,
                                           MIDSPAN_BFLOAT16};
     return CHOOSE(from, types);
 }
 
-static void choose_shape(int64_t shape[2], choices *from, const request *r) {
+static void choose_matrix(int64_t shape[2], choices *from, const request *r) {
     /* The least that the planner takes for the Gram form, for few long rows, and for many panels or
      * a fused median. */
     static const int64_t large[][2] = {{384, 64}, {2, 30000}, {1450, 1}};
@@ -39,23 +39,6 @@ static void choose_shape(int64_t shape[2], choices *from, const request *r) {
     shape[0] = (2 + choose_below(from, CHOOSE(from, longest))) % (int64_t)sqrt((double)budget / 2);
     shape[1] = (1 + choose_below(from, CHOOSE(from, longest))) %
                (2 * budget / (shape[0] * shape[0] + 1) + 1);
-}
-
-static void fill(view *v, choices *from, data_kind kind) {
-    problem c = {.random = choose_bytes(from, 2),
-                 .columns = v->shape[v->tensor.rank - 1],
-                 .in = v->tensor.dtype,
-                 .kind = kind};
-    const double scale = any_magnitude(&c);
-    for (int64_t at = 0; at < v->count; at++)
-        encode(element_of(v, at), c.in, v->tensor.flags != 0,
-               draw_value(&c, at / c.columns, at % c.columns, scale));
-}
-
-static double value_at(const view *v, int64_t position) {
-    char native[8];
-    write_bits(native, element_bytes(v->tensor.dtype), false, bits_at(v, element_of(v, position)));
-    return decode(native, v->tensor.dtype);
 }
 
 /* All the distances, from the library, in a block that the caller frees. */
@@ -75,7 +58,7 @@ static void add_gradients(scene *s, choices *from, midspan_dtype out, int64_t pa
     const midspan_dtype type = one_in(from, 4) ? choose_float(from) : out;
     add_view(s, from, GRAD, type == MIDSPAN_FLOAT64 ? out : type, 1);
     static const data_kind kinds[] = {PLAIN, SPECIAL, WILD, WHOLE, PLAIN, PLAIN};
-    fill(grad, from, CHOOSE(from, kinds));
+    fill_points(grad, from, CHOOSE(from, kinds));
     memcpy(s->views[OUT].shape, s->views[X].shape, 2 * sizeof(int64_t));
     add_view(s, from, OUT, out, 2);
     if (!one_in(from, 2))
@@ -103,10 +86,10 @@ void build_pdist(scene *s, choices *from) {
     r->p = choose_p(from);
     r->squared = one_in(from, 4) && r->p == 2;
     r->propagate_nan = one_in(from, 2);
-    choose_shape(s->views[X].shape, from, r);
+    choose_matrix(s->views[X].shape, from, r);
     add_view(s, from, X, in, 2);
     /* One more kind would change what the seeds mean. */
-    fill(&s->views[X], from, (data_kind)choose_below(from, NO_DATA));
+    fill_points(&s->views[X], from, (data_kind)choose_below(from, NO_DATA));
     scribble(&s->views[X], from);
     const int64_t pairs = pairs_of(s);
     s->range = (midspan_range){0, pairs};
@@ -152,7 +135,7 @@ static uint64_t median_of(const view *stored, midspan_even even) {
     }
     static uint64_t elements[CHECKED_TERMS];
     for (int64_t at = 0; at < stored->count; at++)
-        elements[at] = bits_at(stored, element_of(stored, at));
+        elements[at] = bits_of(stored, at);
     return reference_select(dtype, elements, stored->count, 0, &options).value;
 }
 

@@ -61,7 +61,7 @@ static midspan_status spoil_axis(view *v, choices *from, role as) {
     case 2:
         v->shape[axis] += length > 0 && one_in(from, 2) ? -1 : 1;
         v->tensor.strides = NULL;
-        return as != X ? MIDSPAN_ERROR_SHAPE : MIDSPAN_OK;
+        return as >= OUT || as == GRAD || as == DISTANCES ? MIDSPAN_ERROR_SHAPE : MIDSPAN_OK;
     case 3: {
         const int64_t stride = v->strides[axis] = choose_extreme(from);
         const __int128 reach = (stride < 0 ? -(__int128)stride : stride) * (length - 1) + size;
@@ -94,15 +94,15 @@ static midspan_status spoil_address(scene *s, choices *from, role as) {
     return MIDSPAN_ERROR_VALUE;
 }
 
-static midspan_status spoil_pdist(scene *s, choices *from) {
+static midspan_status spoil_distances(scene *s, choices *from) {
     request *r = &s->request;
-    switch (choose_below(from, 6)) {
+    switch (choose_below(from, 8)) {
     case 0:
         r->p = one_in(from, 2) ? NAN : -r->p - 5e-324;
-        return MIDSPAN_ERROR_VALUE;
+        return r->metric == MIDSPAN_MINKOWSKI ? MIDSPAN_ERROR_VALUE : MIDSPAN_OK;
     case 1:
         r->squared = true;
-        return r->p != 2 ? MIDSPAN_ERROR_VALUE : MIDSPAN_OK;
+        return r->p != 2 || r->metric != MIDSPAN_MINKOWSKI ? MIDSPAN_ERROR_VALUE : MIDSPAN_OK;
     case 2:
         s->views[X].tensor.dtype = (midspan_dtype)(MIDSPAN_INT8 + choose_below(from, 8));
         return MIDSPAN_ERROR_TYPE;
@@ -112,6 +112,13 @@ static midspan_status spoil_pdist(scene *s, choices *from) {
     case 4:
         r->even = (midspan_even)int_outside(from, 0, 1);
         return r->operation == PDIST_MEDIAN ? MIDSPAN_ERROR_VALUE : MIDSPAN_OK;
+    case 5:
+        r->metric = (midspan_metric)int_outside(from, 0, MIDSPAN_CANBERRA);
+        return is_of_sets(r->operation) ? MIDSPAN_ERROR_VALUE : MIDSPAN_OK;
+    case 6:
+        r->radius = one_in(from, 2) ? NAN : -r->radius - 5e-324;
+        r->k = one_in(from, 2) ? choose_negative(from) + 1 : INT64_MAX;
+        return r->operation == NEAREST || r->operation == WITHIN ? MIDSPAN_ERROR_VALUE : MIDSPAN_OK;
     default: {
         const int64_t rows = s->views[X].shape[0];
         const int64_t start = s->range.start = choose_extreme(from);
@@ -128,7 +135,7 @@ static midspan_status spoil_selection(scene *s, choices *from) {
     request *r = &s->request;
     const int axes = s->views[X].tensor.rank ? s->views[X].tensor.rank : 1;
     r->axes = s->axes;
-    switch (choose_below(from, 9)) {
+    switch (choose_below(from, 10)) {
     case 0:
         s->axes[r->axis_count++] = int_outside(from, -axes, axes - 1);
         return MIDSPAN_ERROR_AXIS;
@@ -153,11 +160,42 @@ static midspan_status spoil_selection(scene *s, choices *from) {
     case 7:
         s->views[OUT].tensor.dtype = (midspan_dtype)(1 + s->views[OUT].tensor.dtype % 12);
         s->views[OUT].tensor.strides = NULL;
-        return MIDSPAN_ERROR_TYPE;
+        return s->views[OUT].tensor.dtype != MIDSPAN_FLOAT64 || r->operation != QUANTILE
+                   ? MIDSPAN_ERROR_TYPE
+                   : MIDSPAN_OK;
+    case 8:
+        r->scale = s->q[choose_below(from, r->q_count)] = one_in(from, 2) ? NAN : -5e-324;
+        r->q = s->q;
+        return r->operation == QUANTILE || r->operation == MAD ? MIDSPAN_ERROR_VALUE : MIDSPAN_OK;
     default:
         r->k = choose_extreme(from);
         return r->operation == KTHVALUE && s->views[X].count > 0 &&
-                       (r->k < 1 || r->k > s->views[X].count / s->views[OUT].count)
+                       (r->k < 1 || r->k > length_of(s))
+                   ? MIDSPAN_ERROR_VALUE
+                   : MIDSPAN_OK;
+    }
+}
+
+static midspan_status spoil_sliding(scene *s, choices *from) {
+    request *r = &s->request;
+    const int rank = s->views[X].tensor.rank;
+    switch (choose_below(from, 4)) {
+    case 0:
+        r->size[0] = choose_negative(from) + 1;
+        return rank > 0 ? MIDSPAN_ERROR_VALUE : MIDSPAN_OK;
+    case 1:
+        r->mode = (midspan_border)int_outside(from, 0, MIDSPAN_BORDER_CONSTANT);
+        r->min_count = choose_negative(from);
+        return MIDSPAN_ERROR_VALUE;
+    case 2:
+        s->axes[0] = int_outside(from, -rank, rank - 1);
+        r->axes = s->axes;
+        return r->operation == ROLLING ? MIDSPAN_ERROR_AXIS : MIDSPAN_OK;
+    default:
+        s->range = (midspan_range){choose_extreme(from), choose_extreme(from)};
+        r->range = &s->range;
+        return s->range.start < 0 || s->range.start > s->range.stop ||
+                       s->range.stop > s->views[X].shape[0]
                    ? MIDSPAN_ERROR_VALUE
                    : MIDSPAN_OK;
     }
@@ -170,7 +208,9 @@ static midspan_status spoil(scene *s, choices *from) {
     switch (choose_below(from, 12)) {
     case 0:
         r->tensors[as] = NULL;
-        return as == DISTANCES || as == INDICES ? MIDSPAN_OK : MIDSPAN_ERROR_NULL;
+        return as == X || as == GRAD || as == OUT || (as > OUT && is_of_sets(r->operation))
+                   ? MIDSPAN_ERROR_NULL
+                   : MIDSPAN_OK;
     case 1:
         r->execution.threads = (int)choose_extreme(from) | INT32_MIN;
         return MIDSPAN_ERROR_VALUE;
@@ -188,7 +228,9 @@ static midspan_status spoil(scene *s, choices *from) {
     case 8:
         return spoil_axis(&s->views[as], from, as);
     default:
-        return is_selection(r->operation) ? spoil_selection(s, from) : spoil_pdist(s, from);
+        return is_selection(r->operation) ? spoil_selection(s, from)
+               : is_sliding(r->operation) ? spoil_sliding(s, from)
+                                          : spoil_distances(s, from);
     }
 }
 

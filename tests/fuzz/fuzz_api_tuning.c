@@ -3,11 +3,15 @@
 #include "fuzz_api.h"
 #include "ops/pdist.h"
 #include "ops/pdist_median.h"
+#include "window/engine.h"
+
+enum { MOST_FORCED_CORES = 100 };
 
 static struct {
     ms_isa isa;
     ms_select_tuning select;
     ms_fusion_tuning fusion;
+    ms_window_tuning window;
     int64_t band_entries;
 } forced;
 
@@ -32,6 +36,8 @@ void choose_tuning(choices *from, bool may_force) {
     forced.fusion =
         (ms_fusion_tuning){isa, (ms_distance_regime)(regime % MS_DISTANCE_REGIMES), mode > 0,
                            room ? 6 + room : 0, (const float[]){0, -0.49F, 0.49F}[mode % 3]};
+    forced.window = (ms_window_tuning){isa, (ms_window_regime)(regime % MS_WINDOW_REGIME_COUNT),
+                                       mode % 2 * room, mode / 2 << room % 5};
     forced.band_entries = room;
 }
 
@@ -50,6 +56,19 @@ void __wrap_ms_schedule_select(ms_select_plan *plan, midspan_plan *owner,
                                const ms_select_tuning *tuning) {
     (void)tuning;
     __real_ms_schedule_select(plan, owner, &forced.select);
+}
+
+void __real_ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view *x,
+                               const ms_window_tuning *tuning);
+void __wrap_ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view *x,
+                               const ms_window_tuning *tuning) {
+    (void)tuning;
+    ms_window_tuning own = forced.window;
+    own.block_keys += own.block_keys ? 2 * plan->box.values : 0;
+    /* Cores read a whole box for every few windows. */
+    if (own.regime == MS_WINDOW_CORES && x->count > MOST_FORCED_CORES)
+        own.regime = MS_WINDOW_AUTO;
+    __real_ms_schedule_window(plan, owner, x, &own);
 }
 
 void __real_ms_plan_distances(ms_distance_plan *plan, int threads, ms_isa isa,

@@ -105,6 +105,31 @@ uint64_t bits_at(const view *v, const char *element) {
     return read_bits(element, element_bytes(v->tensor.dtype), v->tensor.flags != 0);
 }
 
+uint64_t bits_of(const view *v, int64_t position) {
+    return bits_at(v, element_of(v, position));
+}
+
+void fill_points(view *v, choices *from, data_kind kind) {
+    const midspan_dtype dtype = v->tensor.dtype;
+    problem c = {.random = choose_bytes(from, 2),
+                 .columns = v->shape[v->tensor.rank - 1],
+                 .in = dtype == MIDSPAN_BOOL ? MIDSPAN_FLOAT32 : dtype,
+                 .kind = kind};
+    const double scale = any_magnitude(&c);
+    for (int64_t at = 0; at < v->count; at++) {
+        const double value = draw_value(&c, at / c.columns, at % c.columns, scale);
+        encode(element_of(v, at), dtype, v->tensor.flags != 0, dtype == c.in ? value : value > 0);
+    }
+}
+
+double value_at(const view *v, int64_t position) {
+    if (v->tensor.dtype == MIDSPAN_BOOL)
+        return bits_of(v, position) != 0;
+    char native[8];
+    write_bits(native, element_bytes(v->tensor.dtype), false, bits_of(v, position));
+    return decode(native, v->tensor.dtype);
+}
+
 void scribble(view *v, choices *from) {
     const int size = element_bytes(v->tensor.dtype);
     for (int64_t left = v->count && one_in(from, 4) ? choose_below(from, 16) : 0; left > 0;
@@ -114,9 +139,34 @@ void scribble(view *v, choices *from) {
     }
 }
 
+int64_t choose_side(const scene *s, choices *from, int64_t *budget) {
+    static const int64_t longest[] = {1, 1, 2, 4, 20, 70, 300, 3000};
+    if (s->giant)
+        return choose_giant_length(from);
+    const int64_t side = 1 + choose_below(from, CHOOSE(from, longest)) % *budget;
+    *budget /= side;
+    return side;
+}
+
 void add_view(scene *s, choices *from, role as, midspan_dtype dtype, int rank) {
-    place_view(&s->views[as], from, dtype, rank, as >= OUT);
+    if (s->giant)
+        describe_view(s, from, as, dtype, rank);
+    else
+        place_view(&s->views[as], from, dtype, rank, as >= OUT);
     s->request.tensors[as] = &s->views[as].tensor;
+}
+
+int choose_shape(scene *s, choices *from, int least_rank, int64_t budget) {
+    int64_t *shape = s->views[X].shape;
+    const int ranks = one_in(from, 8) ? MIDSPAN_MAX_RANK + 1 : 5;
+    const int rank = least_rank + (int)choose_below(from, ranks - least_rank);
+    for (int axis = 0; axis < rank; axis++)
+        shape[axis] = choose_side(s, from, &budget);
+    if (rank > 0 && from->large && !s->giant)
+        shape[choose_below(from, rank)] *= budget;
+    if (rank > 0 && one_in(from, 32))
+        shape[choose_below(from, rank)] = 0;
+    return rank;
 }
 
 void remember_views(scene *s) {

@@ -16,7 +16,7 @@ static const struct recipe {
     int regime;
     midspan_dtype dtype;
     int64_t shape[2];
-    double p;
+    double p; /* or a window's side */
     int axis;
 } recipes[JOB_COUNT] = {
     {PDIST, MS_DISTANCE_PANELS, MIDSPAN_FLOAT32, {600, 3}, 2, 0},
@@ -67,8 +67,10 @@ static size_t bytes_of(const midspan_tensor *tensor) {
 void open_job(job *j, int number, int threads) {
     const struct recipe *r = &recipes[number];
     *j = (job){.number = number,
-               .request = {r->operation, .p = r->p, .k = 77, .axes = &r->axis, .axis_count = 1,
-                           .ties = (midspan_ties)(number % 2), .execution.threads = threads},
+               .request = {r->operation, .p = r->p, .radius = 0.025, .found = &j->found, .k = 77,
+                           .min_count = 1, .size = {(int64_t)r->p, (int64_t)r->p}, .axes = &r->axis,
+                           .axis_count = 1, .ties = (midspan_ties)(number % 2),
+                           .execution.threads = threads},
                .pairs = r->shape[0] * (r->shape[0] - 1) / 2,
                .slices = r->shape[1 - r->axis]};
     add_tensor(j, X, r->dtype, 2, r->shape);
@@ -77,26 +79,35 @@ void open_job(job *j, int number, int threads) {
         add_tensor(j, OUT, r->dtype, 2, r->shape);
     } else if (is_sliding(r->operation)) {
         add_tensor(j, OUT, r->dtype, 2, r->shape);
-    } else if (r->operation > OPERATIONS) {
-        const bool lists = r->operation == WITHIN;
-        j->shape[0] = lists ? 2 : r->shape[0];
-        j->shape[1] = r->operation == NEAREST ? j->request.k : r->shape[0] * (lists ? 2 : 1);
-        add_tensor(j, OUT, r->dtype, lists ? 1 : 2, j->shape + lists);
-        if (r->operation != CDIST)
+    } else if (r->operation == WITHIN) {
+        j->shape[0] = 2 * r->shape[0];
+        add_tensor(j, OUT, r->dtype, 1, j->shape);
+        add_tensor(j, INDICES, MIDSPAN_INT64, 1, j->shape);
+        add_tensor(j, PARTNERS, MIDSPAN_INT64, 1, j->shape);
+    } else if (is_of_sets(r->operation)) {
+        j->shape[0] = r->shape[0];
+        j->shape[1] = r->operation == NEAREST ? j->request.k : r->shape[0];
+        add_tensor(j, OUT, r->dtype, 2, j->shape);
+        if (r->operation == NEAREST)
             add_tensor(j, INDICES, MIDSPAN_INT64, 2, j->shape);
+        else
+            j->request.tensors[OTHER] = &j->tensors[X];
+        j->request.metric = r->operation == CDIST ? MIDSPAN_CORRELATION : MIDSPAN_MINKOWSKI;
     } else if (is_selection(r->operation)) {
         add_tensor(j, OUT, r->dtype, 1, &j->slices);
         add_tensor(j, INDICES, MIDSPAN_INT64, 1, &j->slices);
     } else {
         add_tensor(j, OUT, r->dtype, r->operation == PDIST, &j->pairs);
     }
-    j->result_bytes = bytes_of(&j->tensors[OUT]) + bytes_of(&j->tensors[INDICES]);
+    for (role i = OUT; i < ROLES; i++)
+        j->result_bytes += bytes_of(&j->tensors[i]);
     j->result = malloc(j->result_bytes);
     if (!j->result)
         abort();
     memset(j->result, UNWRITTEN, j->result_bytes);
     j->tensors[OUT].data = j->result;
-    j->tensors[INDICES].data = j->result + bytes_of(&j->tensors[OUT]);
+    for (role i = INDICES; i < ROLES; i++)
+        j->tensors[i].data = (char *)j->tensors[i - 1].data + bytes_of(&j->tensors[i - 1]);
 }
 
 void close_job(job *j) {

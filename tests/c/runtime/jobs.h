@@ -11,8 +11,8 @@ typedef struct job {
     int number;
     request request;
     midspan_tensor tensors[ROLES];
-    int64_t pairs, slices;
-    int64_t shape[2]; /* of a matrix of results */
+    int64_t pairs, slices, found;
+    int64_t shape[2]; /* of a matrix of results, or of lists */
     char *result;     /* the values, then any indices */
     size_t result_bytes;
 } job;

@@ -65,6 +65,8 @@ TEST(every_call_keeps_to_the_stated_stack_and_raises_no_flag) {
             check_call(j.request, true);
         for (size_t i = 0; measures && i < sizeof powers / sizeof *powers; i++) {
             j.request.p = powers[i];
+            if (powers[i] != 2)
+                j.request.metric = MIDSPAN_MINKOWSKI;
             check_call(j.request, !isnan(powers[i]));
         }
         close_job(&j);

@@ -6,32 +6,51 @@
 
 #include "support/guarded.h"
 
-/* The fuzzer draws from those before OPERATIONS. CDIST measures x against x, by correlation at p =
- * 2, and the next two measure x on its own. WITHIN's radius is 0.025, and its i and j are the rows
- * of the indices. FILTER's box is p x p, and ROLLING's window is p along the first of the axes. */
 typedef enum operation {
     PDIST,
     BACKWARD,
     PDIST_MEDIAN,
     MEDIAN,
     KTHVALUE,
-    OPERATIONS,
+    QUANTILE,
+    MAD,
     CDIST,
     NEAREST,
     WITHIN,
     FILTER,
-    ROLLING
+    ROLLING,
+    OPERATIONS
 } operation;
 
-typedef enum role { X, GRAD, DISTANCES, OUT, INDICES, ROLES } role;
+/* Inputs, then outputs. X and OTHER are the two sets, and INDICES and PARTNERS within's i and j. */
+typedef enum role {
+    X,
+    OTHER,
+    GRAD,
+    DISTANCES,
+    WHERE,
+    MASK,
+    OUT,
+    INDICES,
+    PARTNERS,
+    COUNTS,
+    ROLES
+} role;
 
 /* An operator ignores the fields that it does not take. */
 typedef struct request {
     operation operation;
     const midspan_tensor *tensors[ROLES];
-    double p;
-    int64_t k;
-    bool squared, propagate_nan, skip_nan;
+    double p, radius, scale;
+    midspan_metric metric;
+    int64_t *found; /* within's count */
+    int64_t k, q_count, min_count;
+    const double *q;
+    midspan_quantile_method method;
+    int64_t size[MIDSPAN_MAX_RANK]; /* the first is a rolling window, along the first of the axes */
+    midspan_border mode;
+    const void *cval;
+    bool squared, propagate_nan, skip_nan, center;
     const midspan_range *range;
     const int *axes;
     int axis_count;
@@ -42,7 +61,11 @@ typedef struct request {
 } request;
 
 static inline bool is_selection(operation asked) {
-    return asked == MEDIAN || asked == KTHVALUE;
+    return asked >= MEDIAN && asked <= MAD;
+}
+
+static inline bool is_of_sets(operation asked) {
+    return asked >= CDIST && asked <= WITHIN;
 }
 
 static inline bool is_sliding(operation asked) {
