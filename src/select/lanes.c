@@ -11,6 +11,7 @@ enum {
      * two. With no prefetching, 32 were 35% quicker than two on 101 x 32768. */
     INTERLEAVED_LINES = 8,
     MOST_LINES = 32,
+    WIDE_LINES = 64, /* with no prefetching; on Zen 1, 9% quicker again on 25 x 512 x 512 */
     WIDE_TILE_BYTES = 256 << 10,
     /* One block of the network, which beats a row's selection even in a single lane. */
     ALWAYS_SHORT = 16,
@@ -115,13 +116,15 @@ static void plan_lanes(ms_select_plan *plan, midspan_plan *owner) {
     const bool interleaved = layout->kept.axis[plan->tiles.axis].step.x < llabs(along);
     plan->prefetch = !crowds_cache_sets(plan->question.length, along);
     const int64_t rows = ms_max(plan->question.length, plan->question.ranks);
-    const int64_t lines = (plan->prefetch ? TILE_BYTES : WIDE_TILE_BYTES) / MS_CACHE_LINE / rows;
+    const int64_t lines = plan->prefetch
+                              ? ms_min(TILE_BYTES / MS_CACHE_LINE / rows, MOST_LINES)
+                              : ms_min(WIDE_TILE_BYTES / MS_CACHE_LINE / rows, WIDE_LINES);
     /* A mask's bytes are transposed a whole vector at a time. */
     const int64_t least =
         ms_max(interleaved ? INTERLEAVED_LINES * line : 0,
                ms_masks_in(&plan->source) ? plan->source.type.byte_kernels->lanes : 0);
     const int64_t most = (MOST_TILE_BYTES / slice_bytes(plan) / line - 1) * line;
-    ms_cut_tiles(plan, ms_clamp(ms_max(ms_min(lines, MOST_LINES) * line, least), line, most));
+    ms_cut_tiles(plan, ms_clamp(ms_max(lines * line, least), line, most));
     plan->pitch = (ms_ceil_div(plan->tiles.width, line) | 1) * line;
     ms_share_tiles(plan);
     ms_reserve_for_workers(plan, owner, parts_of(plan).bytes);

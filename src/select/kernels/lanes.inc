@@ -122,11 +122,6 @@ MS_INLINE void locate(const ms_lane_tile *tile, int64_t first, ms_question quest
         reread_elements(tile, first, format.swapped);
 }
 
-/* Where a second call and a merge cost more than they save. */
-MS_INLINE bool is_one_block(int64_t length) {
-    return length > 1 && length <= BLOCK && length != BLOCK / 2 + 1;
-}
-
 /* One rank, which is the same in every lane. */
 MS_INLINE void select_one(const ms_lane_tile *tile, int64_t first, sorted_runs runs, int64_t rank,
                           vkey single, ms_question question, ms_key_format format) {
@@ -141,7 +136,7 @@ MS_INLINE void select_one(const ms_lane_tile *tile, int64_t first, sorted_runs r
 
     vkey key = keys_at(group, 0);
     vkey upper = key;
-    if (is_one_block(question.length)) {
+    if (question.length > 1 && question.length <= BLOCK) {
         sort_block(runs.first, group);
         key = runs.first[rank];
         if (question.mean)

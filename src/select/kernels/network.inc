@@ -64,10 +64,14 @@ MS_INLINE void sort_sized(vkey *to, lane_group from, int least, int size) {
 static MS_NOINLINE void sort_fields(vkey *to, lane_key *keys, int64_t pitch, int64_t length,
                                     uintptr_t ahead, uintptr_t ahead_step) {
     const lane_group from = {keys, pitch, length, ahead, ahead_step};
-    if (length > 12)
-        sort_sized(to, from, 13, 16);
+    if (length > 14)
+        sort_sized(to, from, 15, 16);
+    else if (length > 12)
+        sort_sized(to, from, 13, 14);
+    else if (length > 10)
+        sort_sized(to, from, 11, 12);
     else if (length > 8)
-        sort_sized(to, from, 9, 12);
+        sort_sized(to, from, 9, 10);
     else if (length > 4)
         sort_sized(to, from, 5, 8);
     else if (length > 2)
@@ -119,7 +123,7 @@ MS_INLINE void begin_merge(vkey *runs, int64_t step) {
 MS_INLINE void split_runs(vkey *runs, int64_t count, int64_t step, int ways) {
     for (int64_t start = 0; start < count; start += ways * step)
         for (vkey *first = runs + start; first < runs + start + step; first++) {
-            vkey v[8];
+            vkey v[BLOCK];
             MS_UNROLL
             for (int j = 0; j < ways; j++)
                 v[j] = first[j * step];
@@ -130,17 +134,25 @@ MS_INLINE void split_runs(vkey *runs, int64_t count, int64_t step, int ways) {
         }
 }
 
-/* Merges the sorted halves of `size` vectors, of which those from `count` on are padding. Each
- * pass over memory does two or three stages in registers, as stores are the limit. */
-static void merge(vkey *runs, int64_t size, int64_t count) {
-    int64_t run = size / 8;
-    begin_merge(runs, run);
-    for (; run > 8; run /= 4)
-        split_runs(runs, count, run / 4, 4);
-    if (run == 8)
-        split_runs(runs, count, 1, 8);
-    else
+/* Sorts each bitonic run of 4 or more vectors. Each pass over memory does up to four stages in
+ * registers, as stores are the limit. */
+MS_INLINE void sort_bitonic_runs(vkey *runs, int64_t count, int64_t run) {
+    for (; run > 32; run /= 8)
+        split_runs(runs, count, run / 8, 8);
+    if (run == 32)
+        split_runs(runs, count, 8, 4);
+    if (run == 16)
+        split_runs(runs, count, 1, 16);
+    else if (run == 4)
         split_runs(runs, count, 1, 4);
+    else
+        split_runs(runs, count, 1, 8);
+}
+
+/* Merges the sorted halves of `size` vectors, of which those from `count` on are padding. */
+static void merge(vkey *runs, int64_t size, int64_t count) {
+    begin_merge(runs, size / 8);
+    sort_bitonic_runs(runs, count, size / 8);
 }
 
 /* For n >= 2. */
@@ -174,13 +186,10 @@ static void sort_bitonic_lanes(vkey *runs, int64_t count) {
         sort_block(runs, (lane_group){(lane_key *)runs, KEY_LANES, count, (uintptr_t)runs, 0});
         return;
     }
-    int64_t run = 2 * power_of_two_below(count);
+    const int64_t run = 2 * power_of_two_below(count);
     for (int64_t i = count; i < run; i++)
         runs[i] = vkey_splat(KEY_MAX);
-    for (; __builtin_ctzll((uint64_t)run) % 3 != 0; run /= 4)
-        split_runs(runs, count, run / 4, 4);
-    for (; run > 1; run /= 8)
-        split_runs(runs, count, run / 8, 8);
+    sort_bitonic_runs(runs, count, run);
 }
 
 #endif
