@@ -13,9 +13,10 @@ enum {
     FEW_ROWS_COLUMNS = 3,
     /* Below these sizes the sample and the guard eat the gain; above, they take megabytes. */
     LEAST_GRAM_PAIRS = 96 * 95 / 2,
-    LEAST_FIXED_POINT_PAIRS = 192 * 191 / 2,
+    LEAST_COUNTERPART_PAIRS = 192 * 191 / 2,
     LEAST_GRAM_ROWS = 12,
-    LEAST_GRAM_COLUMNS = 64,
+    GUARD_COLUMNS = 12,     /* the guard takes what these save, */
+    FULL_GAIN_COLUMNS = 64, /* so rows shorter than this need more pairs */
     MOST_GRAM_ROWS = 1 << 19,
     MOST_GRAM_COLUMNS = 1 << 19,
     /* Few rows gain from it too, while their packed copy stays in the last-level cache. */
@@ -38,18 +39,23 @@ ms_pairs ms_rectangle(ms_points a, ms_points b) {
     return (ms_pairs){exchanged ? b : a, exchanged ? a : b, false, exchanged, {0, a.rows * b.rows}};
 }
 
+static bool gains_from_gram(const ms_distance_plan *plan, ms_isa isa, int64_t fewer, int64_t more) {
+    const ms_term term = plan->metric.gram_term;
+    const int64_t saved = ms_min(plan->pairs.a.columns, FULL_GAIN_COLUMNS) - GUARD_COLUMNS;
+    const int64_t least = term == MS_TERM_PRODUCT ? LEAST_GRAM_PAIRS : LEAST_COUNTERPART_PAIRS;
+    /* At p = 1 the gain needs a maximum in one instruction. */
+    return term && !(term == MS_TERM_LARGER && isa == MS_ISA_PORTABLE) && saved > 0 &&
+           ms_all_entries(&plan->pairs) >= least * (FULL_GAIN_COLUMNS - GUARD_COLUMNS) / saved &&
+           fewer >= LEAST_GRAM_ROWS &&
+           (more <= MOST_GRAM_ROWS || fewer <= MS_MOST_STREAMING_ROWS) &&
+           plan->pairs.a.columns <= MOST_GRAM_COLUMNS;
+}
+
 static ms_distance_regime best_regime(const ms_distance_plan *plan, ms_isa isa) {
     const int64_t fewer = ms_min(plan->pairs.a.rows, plan->pairs.b.rows);
     const int64_t more = ms_max(plan->pairs.a.rows, plan->pairs.b.rows);
     const int64_t columns = plan->pairs.a.columns;
-    /* At p = 1 the gain needs a maximum in one instruction. */
-    const bool fixed_point = plan->metric.gram_term == MS_TERM_LARGER;
-    const bool gram = plan->metric.gram_term && !(fixed_point && isa == MS_ISA_PORTABLE) &&
-                      fewer >= LEAST_GRAM_ROWS &&
-                      ms_all_entries(&plan->pairs) >=
-                          (fixed_point ? LEAST_FIXED_POINT_PAIRS : LEAST_GRAM_PAIRS) &&
-                      (more <= MOST_GRAM_ROWS || fewer <= MS_MOST_STREAMING_ROWS) &&
-                      columns >= LEAST_GRAM_COLUMNS && columns <= MOST_GRAM_COLUMNS;
+    const bool gram = gains_from_gram(plan, isa, fewer, more);
     if (more <= MOST_FEW_ROWS && !(gram && columns <= MOST_FEW_GRAM_COLUMNS) &&
         columns > FEW_ROWS_COLUMNS * fewer * more / plan->kernels->panel_rows)
         return MS_DISTANCE_FEW_ROWS;

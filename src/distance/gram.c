@@ -28,7 +28,7 @@ typedef struct trial_run {
     ms_points rows;
     ms_form forms[MS_GRAM_SAMPLE_ROWS];
     ms_gram_trial *trials;
-    void *centre;
+    const ms_gram *gram;
 } trial_run;
 
 static void form_task(void *context, int64_t row, int worker) {
@@ -45,17 +45,42 @@ static void group_task(void *context, int64_t group, int worker) {
     plan->kernels->try_gram(
         &job, &shared->rows, shared->forms,
         (midspan_range){group * width, ms_min((group + 1) * width, job.metric->columns)},
-        shared->centre, &shared->trials[group],
+        shared->gram, &shared->trials[group],
         ms_scratch_of(shared->run, worker) + plan->panel.sample);
 }
 
-static void add_trial(ms_gram_trial *total, const ms_gram_trial *part) {
+static void add_trial(const ms_metric *metric, ms_gram_trial *total, const ms_gram_trial *part) {
     total->offset += part->offset;
     total->spread += part->spread;
+    total->outliers += part->outliers;
     total->reach = fmax(total->reach, part->reach);
     for (int row = 0; row < MS_TRIAL_SUMS; row++)
         for (int j = 0; j < MS_GRAM_SAMPLE_ROWS; j++)
-            total->sums[row][j] += part->sums[row][j];
+            ms_add_to_trial(metric, &total->sums[row][j], part->sums[row][j]);
+}
+
+/* Leaves the sum of all groups in the first. False if cancelled. */
+static bool run_trial(trial_run *shared) {
+    const ms_metric *metric = &shared->run->plan->metric;
+    const int64_t groups = ms_ceil_div(metric->columns, group_columns(metric));
+    if (!ms_parallel(shared->run->team, groups, group_task, shared))
+        return false;
+    for (int64_t group = 1; group < groups; group++)
+        add_trial(metric, shared->trials, &shared->trials[group]);
+    return true;
+}
+
+/* Outliers begin where nearly all pairs pass the guard, and pay if they are few enough. */
+static bool try_outliers(trial_run *shared, ms_gram *gram) {
+    const double margin = 15.0 / 16; /* of normal data, one pair in a thousand then fails */
+    const int64_t rarity = 4; /* each is met from both sides, and costs two terms of a tile */
+    double least = shared->run->plan->metric.wide ? DBL_MAX : FLT_MAX;
+    for (int i = 0; i < MS_TRIED_ROWS; i++)
+        for (int j = i + 1; j < MS_GRAM_SAMPLE_ROWS; j++)
+            least = fmin(least, shared->trials->sums[i][j]);
+    gram->unit = least * margin / 2;
+    return gram->unit > 0 && run_trial(shared) &&
+           rarity * shared->trials->outliers <= MS_GRAM_SAMPLE_ROWS * shared->rows.columns;
 }
 
 /* A power of two that leaves room for twice the sample's reach; 0 if the magnitudes are extreme. */
@@ -85,21 +110,20 @@ bool ms_try_gram(const ms_distance_run *run, ms_gram *gram) {
     const ms_metric *metric = &plan->metric;
     trial_run shared = {run, *ms_operands_of(run, 0).b,
                         .trials = (ms_gram_trial *)(run->workspace + plan->panel.trials),
-                        .centre = run->workspace + plan->panel.centre};
+                        .gram = gram};
     /* An odd step stays out of phase with most periodic orders of rows. */
     const int64_t step = shared.rows.rows / MS_GRAM_SAMPLE_ROWS;
     shared.rows.row_stride *= step > 1 ? (step - 1) | 1 : 1;
     shared.rows.rows = ms_min(shared.rows.rows, MS_GRAM_SAMPLE_ROWS);
-    const int64_t groups = ms_ceil_div(metric->columns, group_columns(metric));
     if (ms_has_forms(metric))
         ms_parallel(run->team, shared.rows.rows, form_task, &shared);
-    *gram = (ms_gram){shared.centre, 0, false};
-    if (!ms_parallel(run->team, groups, group_task, &shared))
+    *gram = (ms_gram){run->workspace + plan->panel.centre, 0, true};
+    if (!run_trial(&shared))
         return false;
+    if (metric->gram_term == MS_TERM_OUTLIERS)
+        return try_outliers(&shared, gram);
 
-    ms_gram_trial *trial = shared.trials;
-    for (int64_t group = 1; group < groups; group++)
-        add_trial(trial, &shared.trials[group]);
+    const ms_gram_trial *trial = shared.trials;
     /* Centring costs a copy of each chunk, which a centre this near 0 does not repay. */
     gram->centred = metric->gram_term == MS_TERM_LARGER || !(trial->offset <= trial->spread / 8);
     gram->unit = unit_for(trial->reach);

@@ -30,10 +30,11 @@ typedef struct ms_columns {
 } ms_columns;
 
 /* The Gram form, d^2 = |a|^2 + |b|^2 - 2 a.b, about a centre. Its counterpart at p = 1 is
- * d = 2 sum max(a, b) - sum a - sum b, in fixed point. */
+ * d = 2 sum max(a, b) - sum a - sum b, in fixed point; and at p = inf, the largest difference in
+ * the columns where a or b is an outlier. */
 typedef struct ms_gram {
     void *centre; /* a value for each column */
-    double unit;  /* of the fixed point */
+    double unit;  /* of the fixed point; or how far from the centre the outliers begin */
     bool centred; /* false if the packed values serve as they are */
 } ms_gram;
 
@@ -50,8 +51,13 @@ typedef struct ms_gram_trial {
     double offset; /* the centre's squared length */
     double spread; /* the sum of the variances */
     double reach;  /* the largest difference from the centre, in fixed point only */
+    int64_t outliers;
     double sums[MS_TRIAL_SUMS][MS_GRAM_SAMPLE_ROWS]; /* from each tried row, then the norms */
 } ms_gram_trial;
+
+MS_INLINE void ms_add_to_trial(const ms_metric *metric, double *sum, double value) {
+    *sum = !ms_term_is_max(metric->term) ? *sum + value : value > *sum ? value : *sum;
+}
 
 /* Packing a row costs as much as the sums across lanes of about this many queries. */
 enum { MS_MOST_UNPACKED_QUERIES = 4 };
@@ -134,9 +140,11 @@ typedef struct ms_distance_kernels {
                  midspan_range columns);
     /* Turns -0 into +0, in whole vectors, and tells whether all values are tame. */
     bool (*survey)(const ms_metric *metric, void *values, int64_t count);
-    /* Sets those columns of the centre, and tries them. Scratch holds a chunk of the sample. */
+    /* Sets those columns of the centre, and tries them; given a unit, it counts their outliers
+     * instead. Scratch holds a chunk of the sample. */
     void (*try_gram)(const ms_operands *job, const ms_points *sample, ms_form *forms,
-                     midspan_range columns, void *centre, ms_gram_trial *trial, void *scratch);
+                     midspan_range columns, const ms_gram *gram, ms_gram_trial *trial,
+                     void *scratch);
     void (*find_norms)(const ms_operands *job, const ms_gram *gram, const ms_panel *panel);
     /* Copies the square's columns of a chunk about the centre. `to` has room for one more. */
     void (*centre)(const ms_square *square, int64_t column, ms_columns chunk, void *to);

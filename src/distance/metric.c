@@ -68,6 +68,9 @@ static void set_safe_range(ms_metric *metric, const ms_points *x) {
     const double power = metric->squared || isinf(p) ? 1 : p;
     metric->safe_high =
         fmin(metric->wide ? DBL_MAX : FLT_MAX, exp2((metric->log_infinity - LOG_MARGIN) * power));
+    /* A difference in the output's own type has had its one rounding. */
+    if (isinf(p) && metric->out_dtype == (metric->wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32))
+        metric->safe_high = INFINITY;
     /* No distance is below the input's smallest subnormal, and no float16 difference squares to
      * less than float32 holds, so for many calls zero needs no second look. */
     const double log_smallest = (ms_traits_of(x->dtype)->log_zero + 1) * (isinf(p) ? 1 : p);
@@ -108,7 +111,9 @@ static void set_gram_form(ms_metric *metric, double spent) {
     /* The root halves the error. */
     const double guard =
         (double)roundings / (metric->squared ? 1 : 2) / (rounding_budget(metric->wide) - spent);
-    metric->gram_term = metric->term == MS_TERM_POWER_2 ? MS_TERM_PRODUCT : MS_TERM_LARGER;
+    metric->gram_term = metric->term == MS_TERM_POWER_2   ? MS_TERM_PRODUCT
+                        : metric->term == MS_TERM_POWER_1 ? MS_TERM_LARGER
+                                                          : MS_TERM_OUTLIERS;
     metric->guard = metric->term == MS_TERM_POWER_2 ? fmax(guard, least_guard) : 1;
     metric->gram_low = metric->safe_low;
 }
@@ -159,7 +164,7 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
     metric->log_negligible = -(metric->wide ? DBL_MANT_DIG : FLT_MANT_DIG) - bit_length(x->columns);
     if (p == 2 || p == 1)
         set_units(metric);
-    if (p == 2 || (p == 1 && !metric->wide))
+    if (p == 2 || (p == 1 && !metric->wide) || isinf(p))
         set_gram_form(metric, 0);
     set_slope(metric);
 }

@@ -31,6 +31,7 @@ typedef enum ms_term {
     MS_TERM_SUM,          /* |a + b| */
     MS_TERM_PRODUCT,      /* a * b, for the Gram form */
     MS_TERM_LARGER,       /* max(a, b) in fixed point, for its counterpart at p = 1 */
+    MS_TERM_OUTLIERS,     /* keeps the largest d where a or b is far out: that at p = inf */
     MS_TERM_CHAIN,        /* d^p by the metric's chain */
     MS_TERM_SCALED_CHAIN, /* the same in a unit near the pair's largest d */
     MS_TERM_SCALED_POWER, /* (d / the pair's largest d)^p, by logarithms */
@@ -136,11 +137,11 @@ typedef struct ms_operands {
 } ms_operands;
 
 MS_INLINE bool ms_term_is_max(ms_term term) {
-    return term == MS_TERM_MAX || term == MS_TERM_MAX_NAN;
+    return term == MS_TERM_MAX || term == MS_TERM_MAX_NAN || term == MS_TERM_OUTLIERS;
 }
 
 MS_INLINE bool ms_term_is_gram(ms_term term) {
-    return term == MS_TERM_PRODUCT || term == MS_TERM_LARGER;
+    return term == MS_TERM_PRODUCT || term == MS_TERM_LARGER || term == MS_TERM_OUTLIERS;
 }
 
 MS_INLINE bool ms_has_forms(const ms_metric *metric) {

@@ -95,15 +95,16 @@ MS_INLINE vreal vr_max_abs(vreal most, vreal a) {
     return vr_max(vr_abs(a), most);
 }
 
-/* A tally starts as zero bits, stays below 2^REAL_FRACTION, and is read by vr_from_tally. */
-MS_INLINE vreal vr_tally_unequal(vreal tally, vreal a, vreal b) {
-    return vr_from_bits((vmask)tally - (a != b));
+/* A tally starts at 0 and stays below 2^REAL_FRACTION. */
+typedef vbits vtally;
+MS_INLINE vtally vr_tally_unequal(vtally tally, vreal a, vreal b) {
+    return tally - (vbits)(a != b);
 }
-MS_INLINE vreal vr_tally_same_bits(vreal tally, vreal a, vreal b) {
-    return vr_from_bits((vmask)tally - ((vmask)a == (vmask)b));
+MS_INLINE vtally vr_tally_same_bits(vtally tally, vreal a, vreal b) {
+    return tally - (vbits)((vmask)a == (vmask)b);
 }
-MS_INLINE vreal vr_from_tally(vreal tally) {
-    return vr_from_count((vbits)tally);
+MS_INLINE vreal vr_from_tally(vtally tally) {
+    return vr_from_count(tally);
 }
 #endif
 

@@ -58,23 +58,28 @@ MS_INLINE void add_to_partial(ms_term term, ms_partial *partial, vreal total) {
 
 MS_INLINE void add_pair_tile(ms_term term, const row_chunk *chunk, int64_t i, int64_t j,
                              uintptr_t ahead) {
-    vreal totals[PAIR_TILE][PAIR_TILE];
+    running_total totals[PAIR_TILE][PAIR_TILE];
     MS_UNROLL
     for (int pair = 0; pair < PAIR_TILE * PAIR_TILE; pair++)
-        totals[pair / PAIR_TILE][pair % PAIR_TILE] = (vreal){0};
+        totals[pair / PAIR_TILE][pair % PAIR_TILE] = (running_total){0};
     const int64_t width = chunk->width;
-    for (int64_t at = 0; at < width; at += LANES) {
-        ms_prefetch(ahead + (uintptr_t)at * sizeof(real));
+    const chunk_side first = chunk->a;
+    const chunk_side second = chunk->b;
+    const char *rows = first.values + i * first.pitch_bytes;
+    const char *partners = second.values + j * second.pitch_bytes;
+    for (const char *end = rows + width * (int64_t)sizeof(real); rows < end;
+         rows += sizeof(vreal), partners += sizeof(vreal), ahead += sizeof(vreal)) {
+        ms_prefetch(ahead);
         vreal b[PAIR_TILE];
         MS_UNROLL
         for (int c = 0; c < PAIR_TILE; c++)
-            b[c] = chunk_values(&chunk->b, j + c, at);
+            b[c] = vr_load(partners + c * second.pitch_bytes);
         MS_UNROLL
         for (int r = 0; r < PAIR_TILE; r++) {
-            const vreal a = chunk_values(&chunk->a, i + r, at);
+            const vreal a = vr_load(rows + r * first.pitch_bytes);
             MS_UNROLL
             for (int c = 0; c < PAIR_TILE; c++)
-                totals[r][c] = add_tile_term(term, r + c, totals[r][c], a, b[c]);
+                add_tile_term(term, r + c, &totals[r][c], a, b[c]);
         }
     }
     MS_UNROLL
@@ -82,23 +87,24 @@ MS_INLINE void add_pair_tile(ms_term term, const row_chunk *chunk, int64_t i, in
         ms_partial *partials = chunk->partials + pair_at(chunk, i + r, j);
         MS_UNROLL
         for (int c = 0; c < PAIR_TILE; c++)
-            add_to_partial(term, partials + c, settle(term, totals[r][c], width / LANES));
+            add_to_partial(term, partials + c, settle(term, &totals[r][c], width / LANES));
     }
 }
 
 /* Four totals at a time hide the latency of each. */
 MS_INLINE void add_pair(ms_term term, const row_chunk *chunk, int64_t i, int64_t j) {
     enum { CHAINS = MS_CHUNK_VECTORS };
-    vreal totals[CHAINS] = {0};
+    running_total running[CHAINS] = {0};
     for (int64_t at = 0; at < chunk->width; at += (int64_t)CHAINS * LANES) {
         MS_UNROLL
         for (int64_t c = 0; c < CHAINS; c++)
-            totals[c] = add_term(term, totals[c], chunk_values(&chunk->a, i, at + c * LANES),
-                                 chunk_values(&chunk->b, j, at + c * LANES));
+            add_tile_term(term, 0, &running[c], chunk_values(&chunk->a, i, at + c * LANES),
+                          chunk_values(&chunk->b, j, at + c * LANES));
     }
+    vreal totals[CHAINS];
     MS_UNROLL
     for (int c = 0; c < CHAINS; c++)
-        totals[c] = settle(term, totals[c], chunk->width / CHAINS / LANES);
+        totals[c] = settle(term, &running[c], chunk->width / CHAINS / LANES);
     const vreal total =
         merge(term, merge(term, totals[0], totals[1]), merge(term, totals[2], totals[3]));
     add_to_partial(term, chunk->partials + pair_at(chunk, i, j), total);

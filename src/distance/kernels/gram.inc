@@ -2,6 +2,7 @@
  * so rows are taken about a centre and each pair has to pass a guard. */
 #pragma once
 
+#include "distance/kernels/outliers.inc"
 #include "distance/kernels/pack.inc"
 
 enum {
@@ -10,12 +11,16 @@ enum {
 };
 
 /* For p = 2, a row's squared distance from the centre. For p = 1, half the least distance that
- * fixed point gets right, or NaN for a row that is out of its reach. */
+ * fixed point gets right, or NaN for a row that is out of its reach. For p = inf, half the least
+ * distance that must come from an outlier. */
 static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel) {
     const strip s = {gram->centre, 1, panel->values, panel->step, job->metric->columns, NORM_CHUNK};
     vreal totals[PANEL_VECTORS];
     if (job->metric->gram_term == MS_TERM_PRODUCT) {
         strip_plain(MS_TERM_POWER_2, &s, totals);
+    } else if (job->metric->gram_term == MS_TERM_OUTLIERS) {
+        for (int v = 0; v < PANEL_VECTORS; v++)
+            totals[v] = vr_splat((real)gram->unit * (1 + 4 * FLT_EPSILON));
     } else {
         const real unit = (real)gram->unit;
         strip_plain(MS_TERM_MAX_NAN, &s, totals);
@@ -38,7 +43,7 @@ static void find_norms(const ms_operands *job, const ms_gram *gram, const ms_pan
         for (int64_t column = 0; column < job->metric->columns; column++) {
             const vbits words =
                 (vbits)vr_load((const real *)panel->values + column * panel->step + lane);
-            recent += settle(MS_TERM_BITS, (vreal)vr_byte_counts(words), 1);
+            recent += sum_of_bytes(vr_byte_counts(words));
             fold(&counted, &recent);
         }
         vr_store((real *)panel->norms + lane, counted);
@@ -98,14 +103,27 @@ static void try_panel(const ms_metric *metric, const ms_panel *sample, int64_t n
         strip_plain(reaches ? MS_TERM_MAX : metric->term, &s, totals);
         for (int lane = 0; lane < PANEL && first + lane < MS_GRAM_SAMPLE_ROWS; lane++) {
             const real total = totals[lane / LANES][lane % LANES];
-            trial->sums[row][first + lane] += total;
+            ms_add_to_trial(metric, &trial->sums[row][first + lane], total);
             trial->reach = reaches && total > trial->reach ? total : trial->reach;
         }
     }
 }
 
+static int64_t count_outliers(const ms_panel *sample, const ms_gram *gram, int64_t first,
+                              int64_t count) {
+    int64_t found = 0;
+    for (int64_t column = 0; column < count; column++)
+        for (int row = 0; row < MS_GRAM_SAMPLE_ROWS; row += LANES)
+            found += __builtin_popcountll(
+                vr_lanes_set(
+                    is_outlier(gram, first + column, vr_load(sample_at(sample, row, column)))) &
+                (((uint64_t)1 << (MS_GRAM_SAMPLE_ROWS - row)) - 1));
+    return found;
+}
+
 static void try_gram(const ms_operands *job, const ms_points *rows, ms_form *forms,
-                     midspan_range columns, void *centre, ms_gram_trial *trial, void *scratch) {
+                     midspan_range columns, const ms_gram *gram, ms_gram_trial *trial,
+                     void *scratch) {
     *trial = (ms_gram_trial){0};
     ms_panel sample[SAMPLE_PANELS];
     for (int64_t n = 0; n < SAMPLE_PANELS; n++)
@@ -115,9 +133,14 @@ static void try_gram(const ms_operands *job, const ms_points *rows, ms_form *for
         const int64_t count = ms_min(MS_LONGEST_CHUNK, columns.stop - column);
         for (int n = 0; n < SAMPLE_PANELS; n++)
             pack_panel(job, rows, &sample[n], (midspan_range){column, column + count});
-        find_centre(sample, count, (real *)centre + column, trial);
+        if (gram->unit > 0) {
+            trial->outliers += count_outliers(sample, gram, column, count);
+            continue;
+        }
+        real *centre = (real *)gram->centre + column;
+        find_centre(sample, count, centre, trial);
         for (int n = 0; n < SAMPLE_PANELS; n++)
-            try_panel(job->metric, sample, n, count, (real *)centre + column, trial);
+            try_panel(job->metric, sample, n, count, centre, trial);
     }
 }
 
@@ -145,7 +168,9 @@ MS_INLINE void centre_columns_as(bool fixed_point, real *to, ms_columns panel, c
 }
 
 static void centre_chunk(const ms_square *square, int64_t column, ms_columns chunk, void *to) {
-    if (square->term == MS_TERM_LARGER)
+    if (square->term == MS_TERM_OUTLIERS)
+        mark_outliers(to, chunk, square->gram, column, square->columns);
+    else if (square->term == MS_TERM_LARGER)
         centre_columns_as(true, to, chunk, square->gram, column, square->columns);
     else
         centre_columns_as(false, to, chunk, square->gram, column, square->columns);

@@ -34,24 +34,18 @@ MS_INLINE vreal share_of(vreal a, vreal b) {
     return vr_keep(sum != 0, vr_abs(a * scale - b * scale) / sum);
 }
 
-/* Totals start as zero bits. The counting terms keep tallies in them until settle(). */
+/* For the terms that are summed as floats. */
 MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b) {
     const vreal d = a - b;
     switch (term) {
-    case MS_TERM_UNEQUAL:
-        return vr_tally_unequal(total, a, b);
     case MS_TERM_UNEQUAL_NAN:
         return total + vr_select(vr_abs(d) > 0, vr_splat(1), d);
-    case MS_TERM_UNEQUAL_BITS:
-        return vr_tally_same_bits(total, a, b);
     case MS_TERM_MAX:
         return vr_max_abs(total, d);
     case MS_TERM_MAX_NAN:
-        return vr_max_nan(vr_abs(d), total);
+        return vr_from_bits((vmask)vr_max_nan(vr_abs(d), total));
     case MS_TERM_SQRT:
         return total + vr_sqrt(vr_abs(d));
-    case MS_TERM_BITS:
-        return vr_from_bits((vmask)((vbits)total + vr_byte_counts((vbits)a ^ (vbits)b)));
     case MS_TERM_SHARE:
         return total + share_of(a, b);
     case MS_TERM_TAME_SHARE: /* the maximum turns 0 / 0 into 0 */
@@ -60,37 +54,55 @@ MS_INLINE vreal add_term(ms_term term, vreal total, vreal a, vreal b) {
         return total + vr_abs(a + b);
     case MS_TERM_PRODUCT:
         return vr_fma(a, b, total);
-    case MS_TERM_LARGER:
-        return vr_from_bits((vmask)((vbits)total + (vbits)vr_max_nan(a, b)));
     default:
         return add_whole_power(total, d, ms_whole_power(term));
     }
 }
 
+/* A total while its terms come in, of which a term uses one member. GCC would copy registers on
+ * every turn of a loop that carried integers as floats. */
+typedef struct running_total {
+    vreal sum;
+    vtally tally;
+    vbits bits;
+} running_total;
+
 /* For the n-th total of a tile. Terms with no multiply would leave half the units idle. AVX-512's
  * maximum is one operation, on the adders, so there every subtraction moves. */
-MS_INLINE vreal add_tile_term(ms_term term, int n, vreal total, vreal a, vreal b) {
+MS_INLINE void add_tile_term(ms_term term, int n, running_total *total, vreal a, vreal b) {
     const bool always = term == MS_TERM_MAX && MS_VECTOR_BYTES == 64;
-    if (always || ((term == MS_TERM_MAX || term == MS_TERM_POWER_1) && n % 2))
-        return add_term(term, total, vr_sub_aside(a, b), (vreal){0});
-    return add_term(term, total, a, b);
+    if (term == MS_TERM_UNEQUAL)
+        total->tally = vr_tally_unequal(total->tally, a, b);
+    else if (term == MS_TERM_UNEQUAL_BITS)
+        total->tally = vr_tally_same_bits(total->tally, a, b);
+    else if (term == MS_TERM_BITS)
+        total->bits += vr_byte_counts((vbits)a ^ (vbits)b);
+    else if (term == MS_TERM_LARGER)
+        total->bits += (vbits)vr_max_nan(a, b);
+    else if (always || ((term == MS_TERM_MAX || term == MS_TERM_POWER_1) && n % 2))
+        total->sum = add_term(term, total->sum, vr_sub_aside(a, b), (vreal){0});
+    else
+        total->sum = add_term(term, total->sum, a, b);
 }
 
-/* The value of a total of `count` terms. */
-MS_INLINE vreal settle(ms_term term, vreal total, int64_t count) {
-    if (term == MS_TERM_BITS) {
-        const real_bits even_bytes = ~(real_bits)0 / 0xFFFF * 0xFF;
-        vbits sum = ((vbits)total & even_bytes) + ((vbits)total >> 8 & even_bytes);
-        MS_UNROLL
-        for (int shift = 16; shift < MS_REAL_BITS; shift *= 2)
-            sum += sum >> shift;
-        return vr_from_count(sum & 0xFFFF);
-    }
+MS_INLINE vreal sum_of_bytes(vbits bytes) {
+    const real_bits even_bytes = ~(real_bits)0 / 0xFFFF * 0xFF;
+    vbits sum = (bytes & even_bytes) + (bytes >> 8 & even_bytes);
+    MS_UNROLL
+    for (int shift = 16; shift < MS_REAL_BITS; shift *= 2)
+        sum += sum >> shift;
+    return vr_from_count(sum & 0xFFFF);
+}
+
+/* The value of a total of `count` terms, unless they are in fixed point. */
+MS_INLINE vreal settle(ms_term term, const running_total *total, int64_t count) {
+    if (term == MS_TERM_BITS)
+        return sum_of_bytes(total->bits);
     if (term == MS_TERM_UNEQUAL)
-        return vr_from_tally(total);
+        return vr_from_tally(total->tally);
     if (term == MS_TERM_UNEQUAL_BITS)
-        return (real)count - vr_from_tally(total);
-    return total;
+        return (real)count - vr_from_tally(total->tally);
+    return total->sum;
 }
 
 MS_INLINE vreal merge(ms_term term, vreal a, vreal b) {

@@ -2,6 +2,7 @@
  * takes the roots and stores them, which the processor overlaps with the next tile's arithmetic. */
 #pragma once
 
+#include "distance/kernels/blocks.inc"
 #include "distance/kernels/gram.inc"
 
 /* As many rows as fit beside the panel's vectors and the term's temporaries. */
@@ -110,11 +111,22 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
         repair_tile(square, t, (const vreal(*)[PANEL_VECTORS])kept);
 }
 
+/* A chunk's distance from its sum of larger values and the column of sums that follows it. */
+MS_INLINE vreal from_fixed_point(const ms_square *square, int64_t row, int64_t v, vbits larger) {
+    const int64_t sums = square->columns * PANEL;
+    real_bits row_sum;
+    memcpy(&row_sum, (const real *)square->i_chunk.values + sums + row, sizeof row_sum);
+    const vbits units = 2 * larger - row_sum -
+                        (vbits)vr_load((const real *)square->j_chunk.values + sums + v * LANES);
+    return __builtin_convertvector((vmask)units, vreal) * (real)square->gram->unit;
+}
+
 MS_INLINE void sum_tile(ms_term term, const ms_square *square, tile_place t, lookahead ahead,
                         tile_totals totals) {
+    running_total running[NARROW_TILE_ROWS][PANEL_VECTORS];
     MS_UNROLL
     for (int at = 0; at < t.height * t.width; at++)
-        totals[at / t.width][at % t.width] = (vreal){0};
+        running[at / t.width][at % t.width] = (running_total){0};
     const real *rows = (const real *)square->i_chunk.values + t.row;
     const real *panel = (const real *)square->j_chunk.values + t.vector * LANES;
     const real *end = panel + square->columns * square->j_chunk.step;
@@ -130,37 +142,31 @@ MS_INLINE void sum_tile(ms_term term, const ms_square *square, tile_place t, loo
             const vreal a = vr_splat(rows[r]);
             MS_UNROLL
             for (int v = 0; v < t.width; v++)
-                totals[r][v] = add_tile_term(term, r + v, totals[r][v], a, b[v]);
+                add_tile_term(term, r + v, &running[r][v], a, b[v]);
         }
         rows += square->i_chunk.step;
         panel += square->j_chunk.step;
     } while (panel < end);
+    MS_UNROLL
+    for (int r = 0; r < t.height; r++) {
+        MS_UNROLL
+        for (int v = 0; v < t.width; v++)
+            totals[r][v] =
+                term == MS_TERM_LARGER
+                    ? from_fixed_point(square, t.row + r, t.vector + v, running[r][v].bits)
+                    : settle(term, &running[r][v], square->columns);
+    }
 }
 
-/* A chunk's distance from its sum of larger values and the column of sums that follows it. */
-MS_INLINE vreal from_fixed_point(const ms_square *square, int64_t row, int64_t v, vreal larger) {
-    const int64_t sums = square->columns * PANEL;
-    real_bits row_sum;
-    memcpy(&row_sum, (const real *)square->i_chunk.values + sums + row, sizeof row_sum);
-    const vbits units = 2 * (vbits)larger - row_sum -
-                        (vbits)vr_load((const real *)square->j_chunk.values + sums + v * LANES);
-    return __builtin_convertvector((vmask)units, vreal) * (real)square->gram->unit;
-}
-
-MS_INLINE void add_tile(ms_term term, const ms_square *square, tile_place t, lookahead ahead) {
-    tile_totals totals;
-    sum_tile(term, square, t, ahead, totals);
+/* Joins a chunk's totals to those of the chunks before it. */
+MS_INLINE void keep_tile(ms_term term, const ms_square *square, tile_place t, tile_totals totals) {
     real *stored = (real *)square->totals + t.row * square->pitch + t.vector * LANES;
     const int64_t pitch = square->pitch;
-    const bool first = square->first;
-    MS_UNROLL
-    for (int64_t r = 0; r < t.height; r++) {
+    if (!square->first) {
         MS_UNROLL
-        for (int64_t v = 0; v < t.width; v++) {
-            totals[r][v] = term == MS_TERM_LARGER
-                               ? from_fixed_point(square, t.row + r, t.vector + v, totals[r][v])
-                               : settle(term, totals[r][v], square->columns);
-            if (!first)
+        for (int64_t r = 0; r < t.height; r++) {
+            MS_UNROLL
+            for (int64_t v = 0; v < t.width; v++)
                 totals[r][v] = merge(term, totals[r][v], vr_load(stored + r * pitch + v * LANES));
         }
     }
@@ -174,6 +180,12 @@ MS_INLINE void add_tile(ms_term term, const ms_square *square, tile_place t, loo
         for (int64_t v = 0; v < t.width; v++)
             vr_store(stored + r * pitch + v * LANES, totals[r][v]);
     }
+}
+
+MS_INLINE void add_tile(ms_term term, const ms_square *square, tile_place t, lookahead ahead) {
+    tile_totals totals;
+    sum_tile(term, square, t, ahead, totals);
+    keep_tile(term, square, t, totals);
 }
 
 MS_INLINE void add_tiles(ms_term term, const ms_square *square) {
@@ -207,6 +219,35 @@ MS_INLINE void add_fetching_tiles(ms_term term, const ms_square *square) {
         add_tile(term, square, (tile_place){row, 0, height, PANEL_VECTORS}, ahead);
 }
 
+/* Each panel's outliers meet the other panel, so the j panel's totals come out transposed. */
+MS_INLINE void add_outlying_tiles_as(ms_term term, const ms_square *square) {
+    const int height = QUAD_LANES;
+    const outliers *i = square->i_chunk.values;
+    const outliers *j = square->j_chunk.values;
+    vreal turned[PANEL][PANEL_VECTORS];
+    for (int64_t row = 0; row < PANEL; row++)
+        outlying_strip(term, j, row, i->chunk, turned[row]);
+    for (int64_t row = square->begin / height * height; row < square->end; row += height) {
+        tile_totals totals;
+        transpose((char *)totals, sizeof *totals, (const real *)turned + row, PANEL, PANEL, height);
+        for (int r = 0; r < height; r++) {
+            vreal own[PANEL_VECTORS];
+            outlying_strip(term, i, row + r, j->chunk, own);
+            MS_UNROLL
+            for (int v = 0; v < PANEL_VECTORS; v++)
+                totals[r][v] = merge(term, totals[r][v], own[v]);
+        }
+        keep_tile(MS_TERM_OUTLIERS, square, (tile_place){row, 0, height, PANEL_VECTORS}, totals);
+    }
+}
+
+static MS_NOINLINE void add_outlying_tiles(const ms_square *square) {
+    if (square->job->metric->term == MS_TERM_MAX)
+        add_outlying_tiles_as(MS_TERM_MAX, square);
+    else
+        add_outlying_tiles_as(MS_TERM_MAX_NAN, square);
+}
+
 #define TILES_CASE(term)                                                                           \
     case term:                                                                                     \
         add_tiles(term, square);                                                                   \
@@ -234,6 +275,9 @@ static void add_square(const ms_square *square) {
         TILES_CASE(MS_TERM_BITS)
         TILES_CASE(MS_TERM_LARGER)
         TILES_CASE(MS_TERM_PRODUCT)
+    case MS_TERM_OUTLIERS:
+        add_outlying_tiles(square);
+        break;
     default:
         for (int64_t row = square->begin; row < square->end; row++)
             if (wanted_lanes(square, row))

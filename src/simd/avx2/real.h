@@ -50,7 +50,7 @@ MS_INLINE vreal vr_from_bits(vmask bits) {
 /* As integers, NaNs sort above infinity. */
 MS_INLINE vreal vr_max_nan(vreal a, vreal b) {
 #if MS_REAL_BITS == 32
-    return vr_from_bits((vmask)_mm256_max_epi32((__m256i)a, (__m256i)b));
+    return (vreal)_mm256_max_epi32((__m256i)a, (__m256i)b);
 #else
     return _mm256_blendv_pd(a, b, (vreal)((vmask)a - (vmask)b));
 #endif

@@ -64,7 +64,7 @@ MS_INLINE uint64_t vr_lanes_set(vmask mask) {
 
 /* As integers, NaNs sort above infinity. */
 MS_INLINE vreal vr_max_nan(vreal a, vreal b) {
-    return vr_from_bits((vmask)X86_WHOLE(max)((__m512i)a, (__m512i)b));
+    return (vreal)X86_WHOLE(max)((__m512i)a, (__m512i)b);
 }
 
 #define MS_OWN_ACCUMULATORS
@@ -75,13 +75,14 @@ MS_INLINE vreal vr_max_abs(vreal most, vreal a) {
 }
 
 /* Tallies are floats: on AMD's cores their adders never take a turn from the comparisons. */
-MS_INLINE vreal vr_tally_unequal(vreal tally, vreal a, vreal b) {
+typedef vreal vtally;
+MS_INLINE vtally vr_tally_unequal(vtally tally, vreal a, vreal b) {
     return X86_REAL(mask_add)(tally, X86_COMPARE(a, b, _CMP_NEQ_UQ), tally, vr_splat(1));
 }
-MS_INLINE vreal vr_tally_same_bits(vreal tally, vreal a, vreal b) {
+MS_INLINE vtally vr_tally_same_bits(vtally tally, vreal a, vreal b) {
     return X86_REAL(mask_add)(tally, X86_SAME_BITS((__m512i)a, (__m512i)b), tally, vr_splat(1));
 }
-MS_INLINE vreal vr_from_tally(vreal tally) {
+MS_INLINE vreal vr_from_tally(vtally tally) {
     return tally;
 }
 

@@ -65,8 +65,9 @@ int main(int argc, char **argv) {
         for (ms_isa isa = MS_ISA_PORTABLE; isa < MS_ISA_COUNT; isa++)
             for (ms_distance_regime regime = MS_DISTANCE_PANELS; regime < MS_DISTANCE_REGIMES;
                  regime++)
-                if (ms_isa_available(isa) && (c.p == 2 || c.p == 1 || regime < MS_DISTANCE_GRAM ||
-                                              regime == MS_DISTANCE_FEW_ROWS))
+                if (ms_isa_available(isa) &&
+                    (c.p == 2 || c.p == 1 || isinf(c.p) || regime < MS_DISTANCE_GRAM ||
+                     regime == MS_DISTANCE_FEW_ROWS))
                     check(&c, &x, isa, regime);
         guarded_free(input);
         free_problem(&c);

@@ -57,9 +57,9 @@ static void check_arithmetic(vreal a, vreal b, vreal c) {
 }
 
 static void check_extremes_and_tallies(vreal a, vreal b) {
-    const vreal nothing = vr_from_bits((vmask){0});
-    const vreal unequal = vr_tally_unequal(vr_tally_unequal(nothing, a, b), a, a);
-    const vreal alike = vr_tally_same_bits(vr_tally_same_bits(nothing, a, b), a, a);
+    const vtally nothing = {0};
+    const vtally unequal = vr_tally_unequal(vr_tally_unequal(nothing, a, b), a, a);
+    const vtally alike = vr_tally_same_bits(vr_tally_same_bits(nothing, a, b), a, a);
     for (int i = 0; i < LANES; i++) {
         const real larger = fmax(fabs(a[i]), fabs(b[i]));
         EXPECT(
