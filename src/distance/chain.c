@@ -8,36 +8,52 @@ static const double LARGEST_UNCLAMPED_P = 12;
 /* Keeps a power normal through the roundings of its chain. */
 enum { SPARE_BINADES = 5 };
 
-/* Interpolates at Chebyshev's points, by divided differences. The highest coefficient is first. */
-static void fit_mantissa(float series[MS_FIT_TERMS], double fraction) {
+/* Interpolates m^power at Chebyshev's points in [1, 2], by divided differences, as a polynomial in
+ * m - origin. The highest coefficient is first; it is kept from 0, so that it can be a divisor. */
+static void fit_mantissa(double *sums, int terms, double origin, double power) {
+    const double least_highest = 0x1p-18; /* moves the fit by under a rounding */
     double points[MS_FIT_TERMS];
-    double sums[MS_FIT_TERMS];
-    for (int i = 0; i < MS_FIT_TERMS; i++) {
-        points[i] = cos(M_PI * (i + 0.5) / MS_FIT_TERMS) / 2;
-        sums[i] = pow(points[i] + 1.5, fraction);
+    for (int i = 0; i < terms; i++) {
+        points[i] = cos(M_PI * (i + 0.5) / terms) / 2 + (1.5 - origin);
+        sums[i] = pow(points[i] + origin, power);
     }
-    for (int order = 1; order < MS_FIT_TERMS; order++)
-        for (int i = MS_FIT_TERMS - 1; i >= order; i--)
-            sums[i] = (sums[i] - sums[i - 1]) / (points[i] - points[i - order]);
-    for (int point = MS_FIT_TERMS - 2; point >= 0; point--)
-        for (int i = point; i < MS_FIT_TERMS - 1; i++)
-            sums[i] -= points[point] * sums[i + 1];
-    for (int i = 0; i < MS_FIT_TERMS; i++)
-        series[MS_FIT_TERMS - 1 - i] = (float)sums[i];
+    for (int order = 1; order < terms; order++)
+        for (int i = 0; i < terms - order; i++)
+            sums[i] = (sums[i] - sums[i + 1]) / (points[i] - points[i + order]);
+    sums[0] = copysign(fmax(fabs(sums[0]), least_highest), sums[0]);
+    for (int point = 1; point < terms; point++)
+        for (int i = point; i > 0; i--)
+            sums[i] -= points[point] * sums[i - 1];
+}
+
+/* Returns the step of the next table. */
+static double fill_table(float *table, int entries, double first, double step) {
+    double power = 1;
+    for (int entry = 0; entry < entries; entry++, power *= step)
+        table[entry] = (float)(first * power);
+    return power;
 }
 
 /* The highest table takes the exponent's bias. Its upper half would be for a set sign bit. */
 static void fill_tables(float tables[MS_FIT_TABLES][8], double fraction) {
-    double step = exp2(fraction);
-    for (int table = 0; table < MS_FIT_TABLES; table++) {
-        const bool highest = table == MS_FIT_TABLES - 1;
-        double value = highest ? exp2((1 - FLT_MAX_EXP) * fraction) : 1;
-        for (int entry = 0; entry < (highest ? 4 : 8); entry++) {
-            tables[table][entry] = (float)value;
-            value *= step;
-        }
-        step = value;
-    }
+    const double step = fill_table(tables[1], 8, 1, fill_table(tables[0], 8, 1, exp2(fraction)));
+    fill_table(tables[2], 4, exp2((1 - FLT_MAX_EXP) * fraction), step);
+}
+
+/* Zero shares the lowest entries. Those must not be subnormal, which would be slow. */
+void ms_set_short_fit(ms_short_fit *fit, double p) {
+    enum { LOG_LOWEST = MS_LOG_MOST_MODERATE - 63 };
+    double series[MS_SHORT_FIT_TERMS];
+    fit_mantissa(series, MS_SHORT_FIT_TERMS, 0, p);
+    for (int i = 0; i < MS_SHORT_FIT_TERMS; i++)
+        fit->series[i] = (float)(series[i] / (i % 2 ? -series[0] : series[0]));
+    const double highest = MS_SHORT_FIT_TERMS % 2 ? series[0] : -series[0];
+    const double step = fill_table(fit->tables[0], 8, highest, exp2(p));
+    double power = exp2(LOG_LOWEST * p);
+    fill_table(fit->tables[1], 8, power, step);
+    for (int entry = 0; power * fabs(highest) < FLT_MIN; entry++, power *= step)
+        fit->tables[1][entry] = 0;
+    fit->least = power;
 }
 
 void ms_set_chain(ms_chain *chain, double p, bool wide) {
@@ -53,7 +69,10 @@ void ms_set_chain(ms_chain *chain, double p, bool wide) {
     chain->clamps = p > LARGEST_UNCLAMPED_P;
     if (chain->last == MS_FACTOR_FITTED) {
         MS_ASSERT(!wide);
-        fit_mantissa(chain->series, fraction);
+        double series[MS_FIT_TERMS];
+        fit_mantissa(series, MS_FIT_TERMS, 1.5, fraction);
+        for (int i = 0; i < MS_FIT_TERMS; i++)
+            chain->series[i] = (float)series[i];
         fill_tables(chain->tables, fraction);
     }
 }

@@ -99,7 +99,7 @@ static bool all_pass(const ms_metric *metric, const ms_gram *gram, const ms_gram
                                      ? (double)metric->columns * gram->unit * MS_LEAST_MEAN_UNITS
                                      : (norms[i] + norms[j]) * metric->guard;
             if (!(total > least && total <= (metric->wide ? DBL_MAX : FLT_MAX) &&
-                  total >= metric->gram_low))
+                  total >= metric->shortcut_low))
                 return false;
         }
     return !fixed_point || gram->unit > 0;

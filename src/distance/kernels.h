@@ -20,7 +20,7 @@ typedef struct ms_panel {
     void *values;
     int64_t step; /* values from one column to the next */
     int64_t first_row;
-    void *norms;    /* one for each row, in the Gram form; or its number of bits */
+    void *norms;    /* each row's, in the Gram form, or its bits' count; or a bool: all moderate */
     ms_form *forms; /* likewise, if the metric has them */
 } ms_panel;
 

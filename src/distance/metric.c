@@ -115,7 +115,14 @@ static void set_gram_form(ms_metric *metric, double spent) {
                         : metric->term == MS_TERM_POWER_1 ? MS_TERM_LARGER
                                                           : MS_TERM_OUTLIERS;
     metric->guard = metric->term == MS_TERM_POWER_2 ? fmax(guard, least_guard) : 1;
-    metric->gram_low = metric->safe_low;
+    metric->shortcut_low = metric->safe_low;
+}
+
+static void set_short_fit(ms_metric *metric) {
+    metric->has_short_fit = true;
+    ms_set_short_fit(&metric->short_fit, metric->p);
+    metric->shortcut_low = fmax(
+        metric->safe_low, ldexp(metric->short_fit.least * (double)metric->columns, FLT_MANT_DIG));
 }
 
 /* A slope magnifies the distance's rounding p times, and the root of a small p its own. */
@@ -166,6 +173,8 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
         set_units(metric);
     if (p == 2 || (p == 1 && !metric->wide) || isinf(p))
         set_gram_form(metric, 0);
+    if (metric->chain.last == MS_FACTOR_FITTED && p > 1 && p < 3)
+        set_short_fit(metric);
     set_slope(metric);
 }
 
@@ -181,7 +190,7 @@ static void set_angle(ms_metric *metric, const ms_points *x) {
     metric->safe_low = metric->wide ? 0 : 8 / (direct_share * direct_share);
     metric->safe_high = metric->wide ? 2 : nearly_2;
     set_gram_form(metric, gram_share);
-    metric->gram_low = metric->wide ? 0 : 8 / (gram_share * gram_share);
+    metric->shortcut_low = metric->wide ? 0 : 8 / (gram_share * gram_share);
 }
 
 static void set_count(ms_metric *metric, const ms_points *x) {
@@ -263,6 +272,7 @@ ms_metric ms_choose_metric(ms_norm norm, const ms_pairs *pairs, midspan_dtype ou
     if (metric.kind == MIDSPAN_MINKOWSKI && metric.term == MS_TERM_POWER_2 &&
         ms_min(pairs->a.rows, pairs->b.rows) >= LEAST_SURVEYED_ROWS)
         metric.least_tame = 2 * sqrt(metric.safe_low) / (metric.wide ? DBL_EPSILON : FLT_EPSILON);
-    metric.by_strips = !metric.term || metric.term == MS_TERM_CHAIN || metric.divisor_term;
+    metric.by_strips = !metric.term || (metric.term == MS_TERM_CHAIN && !metric.has_short_fit) ||
+                       metric.divisor_term;
     return metric;
 }

@@ -98,9 +98,11 @@ typedef struct ms_metric {
      * rows are below the safe range. */
     ms_term tame_term;
     double least_tame;
-    ms_term gram_term; /* none, or a form with fewer operations that rests on a guard: */
-    double guard;      /* its total holds from this share of the sum of its rows' norms, */
-    double gram_low;   /* and from this size */
+    ms_term gram_term;  /* none, or a form with fewer operations that rests on a guard: */
+    double guard;       /* its total holds from this share of the sum of its rows' norms */
+    bool has_short_fit; /* instead of the chain, between panels whose values are moderate */
+    ms_short_fit short_fit;
+    double shortcut_low; /* the least total that holds in either of those ways */
 
     /* A plain total outside these may have underflowed or overflowed, in the sum or the output. */
     double safe_low;
@@ -146,6 +148,11 @@ MS_INLINE bool ms_term_is_gram(ms_term term) {
 
 MS_INLINE bool ms_has_forms(const ms_metric *metric) {
     return metric->preparation == MS_UNIT || metric->preparation == MS_CENTRED_UNIT;
+}
+
+/* Whether panels have norms even in the direct form. */
+MS_INLINE bool ms_has_own_norms(const ms_metric *metric) {
+    return metric->of_union || metric->has_short_fit;
 }
 
 /* The exponent of a term that is a whole power, or 0. */

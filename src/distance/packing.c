@@ -17,7 +17,8 @@ ms_packing ms_plan_packing(const ms_distance_plan *plan, int64_t *bytes, int64_t
     ms_packing set = {.panels = ms_ceil_div(rows, side),
                       .pitch_bytes = ms_saturating_mul(row_bytes, side),
                       .last_step = side,
-                      .norm_bytes = ms_may_use_gram(plan) || metric->of_union ? side * size : 0,
+                      .norm_bytes =
+                          ms_may_use_gram(plan) || ms_has_own_norms(metric) ? side * size : 0,
                       .form_bytes = ms_has_forms(metric) ? side * (int64_t)sizeof(ms_form) : 0};
     int64_t padding = ms_saturating_mul(row_bytes, set.panels * side - rows);
     if (!padded && padding > (plan->regime == MS_DISTANCE_NARROW ? 0 : MOST_PADDING_BYTES)) {
@@ -36,7 +37,7 @@ ms_packing ms_plan_packing(const ms_distance_plan *plan, int64_t *bytes, int64_t
 }
 
 static bool has_norms(const ms_metric *metric, const ms_gram *gram) {
-    return gram || metric->of_union;
+    return gram || ms_has_own_norms(metric);
 }
 
 static bool pack_columns(const ms_distance_kernels *kernels, const ms_operands *job,

@@ -31,16 +31,23 @@ MS_INLINE vreal size_in_unit(vreal d, const chain_unit *unit, bool boosts) {
     return vr_max_nan(vr_abs(boosts ? d * unit->boost : d), unit->least) * unit->inverse;
 }
 
+#if MS_REAL_BITS == 32
+/* For the lowest six bits of an exponent. */
+MS_INLINE vreal exponent_factor(const float tables[][8], vreal a) {
+    return vr_lookup(tables[0], (vbits)a >> REAL_FRACTION) *
+           vr_lookup(tables[1], (vbits)a >> (REAL_FRACTION + 3));
+}
+#endif
+
 /* Zero and subnormals come out near the smallest normal number's power, and infinity and NaN
  * beyond the largest's. */
 MS_INLINE vreal fitted_power(const ms_chain *chain, vreal size) {
 #if MS_REAL_BITS == 32
     const vbits fraction = (vbits)size & (((real_bits)1 << REAL_FRACTION) - 1);
     const vreal mantissa = (vreal)(fraction | (vbits)vr_splat(1));
-    const vreal low = vr_lookup(chain->tables[0], (vbits)size >> REAL_FRACTION) *
-                      vr_lookup(chain->tables[1], (vbits)size >> (REAL_FRACTION + 3));
     return vr_polynomial(mantissa - 1.5F, chain->series, MS_FIT_TERMS) *
-           (low * vr_lookup(chain->tables[2], (vbits)size >> (REAL_FRACTION + 6)));
+           (exponent_factor(chain->tables, size) *
+            vr_lookup(chain->tables[2], (vbits)size >> (REAL_FRACTION + 6)));
 #else
     (void)chain;
     return size;

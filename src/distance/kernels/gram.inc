@@ -4,6 +4,7 @@
 
 #include "distance/kernels/outliers.inc"
 #include "distance/kernels/pack.inc"
+#include "distance/kernels/short_fit.inc"
 
 enum {
     SAMPLE_PANELS = (MS_GRAM_SAMPLE_ROWS + PANEL - 1) / PANEL,
@@ -32,11 +33,7 @@ static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_pan
     memcpy(panel->norms, totals, sizeof totals);
 }
 
-static void find_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel) {
-    if (gram) {
-        gram_norms(job, gram, panel);
-        return;
-    }
+static void count_bits(const ms_operands *job, const ms_panel *panel) {
     for (int64_t lane = 0; lane < PANEL; lane += LANES) {
         vreal counted = {0};
         vreal recent = {0};
@@ -48,6 +45,15 @@ static void find_norms(const ms_operands *job, const ms_gram *gram, const ms_pan
         }
         vr_store((real *)panel->norms + lane, counted);
     }
+}
+
+static void find_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel) {
+    if (gram)
+        gram_norms(job, gram, panel);
+    else if (job->metric->of_union)
+        count_bits(job, panel);
+    else
+        *(bool *)panel->norms = is_moderate(job, panel);
 }
 
 MS_INLINE const real *sample_at(const ms_panel *sample, int row, int64_t column) {

@@ -263,10 +263,15 @@ static uint64_t distances_in_fixed_units(const ms_square *square, int64_t row, u
     return lanes & (~served | panel_lanes(masks));
 }
 
+MS_INLINE bool takes_short_fit(const ms_square *square) {
+    return square->term == MS_TERM_CHAIN && *(const bool *)square->i.norms &&
+           *(const bool *)square->j.norms;
+}
+
 /* Finds the lanes that no tile did: first plainly, unless a tile has tried that, then scaled. */
 static MS_NOINLINE void strip_distances(const ms_square *square, int64_t row, uint64_t lanes) {
     const ms_metric *metric = square->job->metric;
-    if (square->gram || metric->term == MS_TERM_CHAIN)
+    if (square->gram || (metric->term == MS_TERM_CHAIN && !takes_short_fit(square)))
         lanes = direct_distances(square, row, lanes);
     if (lanes && metric->high_unit > 0)
         lanes = distances_in_fixed_units(square, row, lanes);

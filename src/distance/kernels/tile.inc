@@ -40,16 +40,18 @@ MS_INLINE vreal both_norms(const ms_square *square, int64_t row, int64_t v) {
            vr_load((const real *)square->j.norms + v * LANES);
 }
 
-MS_INLINE safe_range tile_range(const ms_square *square, bool gram) {
+MS_INLINE safe_range tile_range(ms_term term, const ms_square *square) {
     const ms_metric *metric = square->job->metric;
-    const double low = gram ? metric->gram_low : square->tame ? 0 : metric->safe_low;
+    const double low = ms_term_is_gram(term) || term == MS_TERM_CHAIN ? metric->shortcut_low
+                       : square->tame                                 ? 0
+                                                                      : metric->safe_low;
     return (safe_range){vr_splat((real)low), vr_splat((real)metric->safe_high)};
 }
 
 static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
                                     const tile_totals totals) {
     const ms_metric *metric = square->job->metric;
-    const safe_range range = tile_range(square, square->gram);
+    const safe_range range = tile_range(square->term, square);
     for (int r = 0; r < t.height; r++) {
         uint64_t lanes = 0;
         for (int v = 0; v < t.width; v++) {
@@ -65,9 +67,9 @@ static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
 }
 
 MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
-                           tile_totals totals) {
+                           vreal totals[][PANEL_VECTORS]) {
     const ms_metric *metric = square->job->metric;
-    const safe_range range = tile_range(square, ms_term_is_gram(term));
+    const safe_range range = tile_range(term, square);
     const vreal guard = vr_splat(ms_term_is_gram(term) ? (real)metric->guard : 0);
     vreal least = range.low;
     vreal most = range.high;
@@ -104,7 +106,9 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
             /* The output rows are too many for the hardware to follow. */
             if (v * sizeof(vreal) % MS_CACHE_LINE == 0)
                 __builtin_prefetch(results + (2 * PANEL_VECTORS + v) * sizeof(vreal), 1);
-            vr_store(results + v * sizeof(vreal), plain_root(term, squared, divisor, kept[r][v]));
+            vr_store(results + v * sizeof(vreal),
+                     term == MS_TERM_CHAIN ? root_of(metric, kept[r][v])
+                                           : plain_root(term, squared, divisor, kept[r][v]));
         }
     }
     if (MS_UNLIKELY(vr_lanes_set(unsafe | (least < range.low) | (most > range.high))))
@@ -159,7 +163,8 @@ MS_INLINE void sum_tile(ms_term term, const ms_square *square, tile_place t, loo
 }
 
 /* Joins a chunk's totals to those of the chunks before it. */
-MS_INLINE void keep_tile(ms_term term, const ms_square *square, tile_place t, tile_totals totals) {
+MS_INLINE void keep_tile(ms_term term, const ms_square *square, tile_place t,
+                         vreal totals[][PANEL_VECTORS]) {
     real *stored = (real *)square->totals + t.row * square->pitch + t.vector * LANES;
     const int64_t pitch = square->pitch;
     if (!square->first) {
@@ -248,6 +253,22 @@ static MS_NOINLINE void add_outlying_tiles(const ms_square *square) {
         add_outlying_tiles_as(MS_TERM_MAX_NAN, square);
 }
 
+static void add_strips(const ms_square *square) {
+    for (int64_t row = square->begin; row < square->end; row++)
+        if (wanted_lanes(square, row))
+            (square->job->metric->divisor_term ? quotients : strip_distances)(
+                square, row, wanted_lanes(square, row));
+}
+
+#if MS_REAL_BITS == 32
+static MS_NOINLINE void add_fitted_tiles(const ms_square *square) {
+    vreal totals[PANEL][PANEL_VECTORS];
+    sum_short_fits(square, totals);
+    for (int64_t row = square->begin; row < square->end; row++)
+        keep_tile(MS_TERM_CHAIN, square, (tile_place){row, 0, 1, PANEL_VECTORS}, totals + row);
+}
+#endif
+
 #define TILES_CASE(term)                                                                           \
     case term:                                                                                     \
         add_tiles(term, square);                                                                   \
@@ -278,11 +299,16 @@ static void add_square(const ms_square *square) {
     case MS_TERM_OUTLIERS:
         add_outlying_tiles(square);
         break;
+#if MS_REAL_BITS == 32
+    case MS_TERM_CHAIN:
+        if (takes_short_fit(square))
+            add_fitted_tiles(square);
+        else if (square->last)
+            add_strips(square);
+        break;
+#endif
     default:
-        for (int64_t row = square->begin; row < square->end; row++)
-            if (wanted_lanes(square, row))
-                (square->job->metric->divisor_term ? quotients : strip_distances)(
-                    square, row, wanted_lanes(square, row));
+        add_strips(square);
     }
 }
 

@@ -95,10 +95,10 @@ void find_exact_distances(problem *c) {
 }
 
 problem make_problem(int64_t number) {
-    static const double ps[] = {2,        2,    2,   2,     2,     1,      0,    0,  INFINITY,
-                                INFINITY, 1,    0.5, 3,     4,     5,      6,    7,  8,
-                                1.7,      0.45, 0.1, 0.004, 0.012, 0.0007, 1e-6, 33, 1000,
-                                1e300,    9,    1.5, 0.8,   13.3,  32};
+    static const double ps[] = {
+        2,    2,     2, 2,   2,   1,    0,    0,      INFINITY, INFINITY, 1,      0.5,  3,
+        4,    5,     6, 7,   8,   1.7,  0.45, 0.1,    0.004,    0.012,    0.0007, 1e-6, 33,
+        1000, 1e300, 9, 1.5, 0.8, 13.3, 32,   1.0001, 2.99,     2.3,      1.2};
     static const midspan_dtype types[] = {MIDSPAN_FLOAT16, MIDSPAN_BFLOAT16, MIDSPAN_FLOAT32,
                                           MIDSPAN_FLOAT32, MIDSPAN_FLOAT64,  MIDSPAN_FLOAT64};
     problem c = {.number = number,

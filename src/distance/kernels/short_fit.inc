@@ -1,0 +1,55 @@
+/* d^p by the metric's short fit, which only float32 has. */
+#pragma once
+
+#include "distance/kernels/strip.inc"
+
+static const real FIT_SCALE = (real)1 / (1 << MS_LOG_MOST_MODERATE);
+
+static bool is_moderate(const ms_operands *job, const ms_panel *panel) {
+    const real least = (real)1 / (1 << -MS_LOG_LEAST_MODERATE);
+    vmask moderate = ~(vmask){0};
+    for (int64_t at = 0; at < job->metric->columns * panel->step; at += LANES) {
+        const vreal size = vr_abs(vr_load((const real *)panel->values + at));
+        moderate &= (size < 1 / FIT_SCALE) & ((size >= least) | (size == 0));
+    }
+    return !vr_lanes_set(~moderate);
+}
+
+#if MS_REAL_BITS == 32
+/* For a scaled difference. That is below 2, so setting bits leaves its mantissa. */
+MS_INLINE vreal add_short_fit(const ms_short_fit *fit, vreal total, vreal d) {
+    const vreal negated_mantissa = (vreal)((vbits)d | (vbits)vr_splat(-1));
+    vreal sum = negated_mantissa + fit->series[1];
+    MS_UNROLL
+    for (int i = 2; i < MS_SHORT_FIT_TERMS; i++)
+        sum = vr_fma(sum, negated_mantissa, vr_splat(fit->series[i]));
+    return vr_fma(sum, exponent_factor(fit->tables, d), total);
+}
+
+/* The totals of the square's chunk, for each of its rows. */
+static void sum_short_fits(const ms_square *square, vreal totals[restrict][PANEL_VECTORS]) {
+    MS_ASSERT(square->columns <= MS_LONGEST_CHUNK / 2);
+    const ms_short_fit *fit = &square->job->metric->short_fit;
+    const ms_columns rows = square->i_chunk;
+    const ms_columns panel = square->j_chunk;
+    vreal scaled[MS_LONGEST_CHUNK / 2][PANEL_VECTORS];
+    for (int64_t column = 0; column < square->columns; column++)
+        for (int64_t v = 0; v < PANEL_VECTORS; v++)
+            scaled[column][v] =
+                FIT_SCALE * vr_load((const real *)panel.values + column * panel.step + v * LANES);
+    for (int64_t row = square->begin; row < square->end; row++) {
+        const int64_t columns = wanted_lanes(square, row) ? square->columns : 0;
+        vreal sums[PANEL_VECTORS] = {0};
+        for (int64_t column = 0; column < columns; column++) {
+            const vreal a =
+                FIT_SCALE * vr_splat(((const real *)rows.values)[column * rows.step + row]);
+            MS_UNROLL
+            for (int v = 0; v < PANEL_VECTORS; v++)
+                sums[v] = add_short_fit(fit, sums[v], a - scaled[column][v]);
+        }
+        MS_UNROLL
+        for (int v = 0; v < PANEL_VECTORS; v++)
+            totals[row][v] = sums[v];
+    }
+}
+#endif
