@@ -7,6 +7,7 @@ typedef struct band {
     ms_operands job;
     ms_square square;
     bool tame;
+    int64_t segment;
     int worker;
     char *scratch;
     char *centred; /* or null */
@@ -135,11 +136,66 @@ static int64_t run_unpacked(band *work, midspan_range panels) {
     return j;
 }
 
+/* Stores a segment's totals, which lie in one or two parts. With none, joins all the segments'. */
+static void move_segments(const band *work, midspan_range panels, int64_t parts) {
+    const ms_distance_plan *plan = work->run->plan;
+    const ms_panel_plan *layout = &plan->panel;
+    const int64_t side = plan->kernels->panel_rows;
+    const int64_t side_bytes = side * plan->kernels->real_size;
+    for (int64_t row = work->rows.start; row < work->rows.stop; row++) {
+        const int64_t i = row / side;
+        const bool upper = work->run->pairs->upper;
+        for (int64_t j = ms_max(panels.start, upper ? i : 0); j < panels.stop; j++) {
+            const int64_t square = upper ? j * (j + 1) / 2 + i : i * layout->j_panels + j;
+            char *stored = work->run->workspace + layout->segment_totals +
+                           (square * side + row % side) * layout->segments * side_bytes;
+            char *totals =
+                work->scratch + (j - panels.start) * side_bytes +
+                (row - work->panels.start * side) * work->square.pitch * plan->kernels->real_size;
+            if (parts > 0)
+                plan->kernels->join(plan->metric.term, stored + work->segment * side_bytes, totals,
+                                    layout->folded, parts);
+            else
+                plan->kernels->join(plan->metric.term, totals, stored, side_bytes,
+                                    layout->segments);
+        }
+    }
+}
+
+/* False unless the block's results are then complete. */
+static bool add_chunks(band *work, midspan_range panels) {
+    const ms_panel_plan *layout = &work->run->plan->panel;
+    const ms_metric *metric = work->job.metric;
+    const int64_t chunk = metric->by_strips ? metric->columns : metric->chunk;
+    const bool finishes = work->segment == layout->segments;
+    const bool joins = finishes && layout->segments > 0;
+    midspan_range columns = {0, metric->columns};
+    if (layout->segments > 0) {
+        const int64_t chunks = (metric->columns - 1) / chunk;
+        columns.start = chunks * work->segment / layout->segments * chunk;
+        if (!finishes)
+            columns.stop = chunks * (work->segment + 1) / layout->segments * chunk;
+    }
+    if (joins)
+        move_segments(work, panels, 0);
+    ms_square *square = &work->square;
+    int64_t chunks = 0;
+    for (int64_t column = columns.start; column < columns.stop; column += chunk, chunks++) {
+        if (ms_cancelled_at(work->job.cancel, chunks, 4))
+            return false;
+        square->columns = ms_min(chunk, columns.stop - column);
+        square->first = chunks == 0 && !joins;
+        square->last = column + chunk >= metric->columns;
+        add_chunk(work, panels, column, chunks);
+    }
+    if (!finishes)
+        move_segments(work, panels, layout->folded && chunks > MS_CHUNKS_PER_FOLD ? 2 : 1);
+    return finishes;
+}
+
 static void run_block(band *work, midspan_range panels, char *lent) {
     const ms_distance_plan *plan = work->run->plan;
     const ms_metric *metric = &plan->metric;
-    const int64_t columns = metric->columns;
-    const int64_t chunk = metric->by_strips ? columns : metric->chunk;
     ms_square *square = &work->square;
     bool tame = work->tame;
     for (int64_t j = panels.start; plan->panel.streams && j < panels.stop; j++) {
@@ -153,18 +209,11 @@ static void run_block(band *work, midspan_range panels, char *lent) {
     square->tame = tame && metric->least_tame > 0;
     square->pitch = (panels.stop - panels.start) * plan->kernels->panel_rows;
     square->results = lent;
-    for (int64_t at = 0; columns == 0 && at < plan->panel.centred; at += plan->kernels->real_size)
+    for (int64_t at = 0; metric->columns == 0 && at < plan->panel.centred;
+         at += plan->kernels->real_size)
         ms_store_real(work->scratch + at, metric->wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32,
                       metric->of_no_columns);
-    for (int64_t column = 0, chunks = 0; column < columns; column += chunk, chunks++) {
-        if (ms_cancelled_at(work->job.cancel, chunks, 4))
-            return;
-        square->columns = ms_min(chunk, columns - column);
-        square->first = column == 0;
-        square->last = column + chunk >= columns;
-        add_chunk(work, panels, column, chunks);
-    }
-    if (!lent)
+    if (add_chunks(work, panels) && !lent)
         hand_over(work, panels);
 }
 
@@ -197,8 +246,36 @@ static void aim_ahead(band *work, int64_t panel) {
                                 ms_ceil_div(plan->metric.columns, plan->metric.chunk));
 }
 
+/* Only the inner panels can go to lent rows, as tiles write whole vectors of whole rows. */
+static void run_block_in_parts(band *work, midspan_range panels, char *lent) {
+    if (work->run->plan->panel.unpacked) {
+        for (int64_t j = panels.start;
+             (j = run_unpacked(work, (midspan_range){j, panels.stop})) < panels.stop; j++)
+            run_block(work, (midspan_range){j, j + 1}, NULL);
+        return;
+    }
+    const int64_t inner =
+        lent ? ms_clamp(work->inner.start, panels.start, panels.stop) : panels.stop;
+    const int64_t cuts[] = {panels.start, inner, ms_clamp(work->inner.stop, inner, panels.stop),
+                            panels.stop};
+    for (int part = 0; part < 3; part++)
+        if (cuts[part] < cuts[part + 1])
+            run_block(work, (midspan_range){cuts[part], cuts[part + 1]}, part == 1 ? lent : NULL);
+}
+
+/* The block after this one, in the order that the sink wants; after the last, `blocks`. */
+static int64_t next_block(const ms_sink *sink, int64_t block, int64_t blocks) {
+    if (!sink->scattered)
+        return block + 1;
+    const int64_t steps = ms_power_of_two_from(blocks);
+    for (int64_t step = ms_scattered(block, steps) + 1; step < steps; step++)
+        if (ms_scattered(step, steps) < blocks)
+            return ms_scattered(step, steps);
+    return blocks;
+}
+
 void ms_run_blocks(const ms_distance_run *run, bool tame, const ms_gram *gram, midspan_range rows,
-                   midspan_range panels, int worker) {
+                   midspan_range panels, int64_t segment, int worker) {
     const ms_panel_plan *layout = &run->plan->panel;
     const ms_sink *sink = run->sink;
     const int64_t side = run->plan->kernels->panel_rows;
@@ -210,6 +287,7 @@ void ms_run_blocks(const ms_distance_run *run, bool tame, const ms_gram *gram, m
     work.square.ahead = 0;
     work.square.ahead_bytes = 0;
     work.tame = tame;
+    work.segment = segment;
     work.worker = worker;
     work.scratch = ms_scratch_of(run, worker);
     work.rows = rows;
@@ -219,35 +297,19 @@ void ms_run_blocks(const ms_distance_run *run, bool tame, const ms_gram *gram, m
     work.partners = (ms_partners *)(work.scratch + layout->partners);
     work.centred = gram && gram->centred ? work.scratch + layout->centred : NULL;
     list_partners(&work);
-    /* Tiles write whole vectors of whole rows, so only inner panels can go to lent rows. */
     const bool borrows = sink->lent && work.job.a->columns > 0 && rows.start % side == 0 &&
                          rows.stop % side == 0 && work.inner.start < work.inner.stop;
     for (int64_t i = rows.start; borrows && i < rows.stop; i++)
         work.partners[i - rows.start].place = sink->place(sink, i);
     const int64_t width = layout->block_panels;
     const int64_t blocks = ms_ceil_div(panels.stop - panels.start, width);
-    const int64_t steps = sink->scattered ? ms_power_of_two_from(blocks) : blocks;
     /* Subnormal values can make a span a hundred times slower than planned. */
-    for (int64_t step = 0, next = 0;
-         step < steps && !(step > 0 && ms_cancelled(work.job.cancel));) {
-        const int64_t begin = panels.start + next * width;
-        do
-            next = sink->scattered ? ms_scattered(++step, steps) : ++step;
-        while (next >= blocks && step < steps);
+    for (int64_t block = 0; block < blocks && !(block > 0 && ms_cancelled(work.job.cancel));) {
+        const int64_t begin = panels.start + block * width;
+        block = next_block(sink, block, blocks);
         if (layout->streams && !layout->unpacked)
-            aim_ahead(&work, panels.start + next * width);
-        const int64_t end = ms_min(begin + width, panels.stop);
-        if (layout->unpacked) {
-            for (int64_t j = begin; (j = run_unpacked(&work, (midspan_range){j, end})) < end; j++)
-                run_block(&work, (midspan_range){j, j + 1}, NULL);
-            continue;
-        }
-        const int64_t inner_begin = borrows ? ms_min(ms_max(work.inner.start, begin), end) : end;
-        const int64_t cuts[] = {begin, inner_begin, ms_clamp(work.inner.stop, inner_begin, end),
-                                end};
-        for (int part = 0; part < 3; part++)
-            if (cuts[part] < cuts[part + 1])
-                run_block(&work, (midspan_range){cuts[part], cuts[part + 1]},
-                          part == 1 ? sink->lent : NULL);
+            aim_ahead(&work, panels.start + block * width);
+        run_block_in_parts(&work, (midspan_range){begin, ms_min(begin + width, panels.stop)},
+                           borrows ? sink->lent : NULL);
     }
 }

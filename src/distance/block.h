@@ -20,8 +20,9 @@ MS_INLINE int64_t ms_power_of_two_from(int64_t count) {
 void ms_plan_blocks(ms_distance_plan *plan);
 
 /* Finds the wanted pairs of some rows i with some j panels, and hands them to the sink.
- * `tame` is true if ms_pack() was for all that has been packed. */
+ * `tame` is true if ms_pack() was for all that has been packed. If the plan has a segment of this
+ * number, it stores that one's totals instead, for a call with the next number after them all. */
 void ms_run_blocks(const ms_distance_run *run, bool tame, const ms_gram *gram, midspan_range rows,
-                   midspan_range panels, int worker);
+                   midspan_range panels, int64_t segment, int worker);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct ms_panel {
     void *values;
     int64_t step; /* values from one column to the next */
     int64_t first_row;
-    void *norms;    /* each row's, in the Gram form, or its bits' count; or a bool: all moderate */
+    void *norms; /* for each row: in the Gram form; or its count of bits; or of immoderate parts */
     ms_form *forms; /* likewise, if the metric has them */
 } ms_panel;
 
@@ -145,7 +145,11 @@ typedef struct ms_distance_kernels {
     void (*try_gram)(const ms_operands *job, const ms_points *sample, ms_form *forms,
                      midspan_range columns, const ms_gram *gram, ms_gram_trial *trial,
                      void *scratch);
-    void (*find_norms)(const ms_operands *job, const ms_gram *gram, const ms_panel *panel);
+    /* Over some columns, as for `pack`. The norms of all columns are the sums of such parts. */
+    void (*find_norms)(const ms_operands *job, const ms_gram *gram, const ms_panel *panel,
+                       midspan_range columns);
+    /* Joins `count` runs of a panel's worth of values, `bytes` apart, as totals of this term. */
+    void (*join)(ms_term term, void *to, const char *parts, int64_t bytes, int64_t count);
     /* Copies the square's columns of a chunk about the centre. `to` has room for one more. */
     void (*centre)(const ms_square *square, int64_t column, ms_columns chunk, void *to);
     void (*add_square)(const ms_square *square);

@@ -107,7 +107,7 @@ static void set_gram_form(ms_metric *metric, double spent) {
     const double least_guard = 0.125; /* keeps float64 far inside its bound at no cost */
     const int64_t roundings =
         ms_min(metric->columns, metric->chunk) + NORM_AND_CENTRE_ROUNDINGS +
-        ms_min(ms_ceil_div(metric->columns, metric->chunk), MS_CHUNKS_PER_FOLD + 1);
+        ms_min(ms_ceil_div(metric->columns, metric->chunk), MS_CHUNKS_PER_FOLD + 3);
     /* The root halves the error. */
     const double guard =
         (double)roundings / (metric->squared ? 1 : 2) / (rounding_budget(metric->wide) - spent);
@@ -184,7 +184,7 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
 static void set_angle(ms_metric *metric, const ms_points *x) {
     (void)x;
     const double gram_share = 20; /* roundings; leaves the guard passing rows at right angles */
-    const double direct_share = rounding_budget(false) - (HALF_CHUNK + MS_CHUNKS_PER_FOLD + 4);
+    const double direct_share = rounding_budget(false) - (HALF_CHUNK + MS_CHUNKS_PER_FOLD + 6);
     const double nearly_2 = 1.9999;
     metric->squared = true;
     metric->safe_low = metric->wide ? 0 : 8 / (direct_share * direct_share);

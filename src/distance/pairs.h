@@ -20,6 +20,11 @@ MS_INLINE const char *ms_coordinate(const ms_points *x, int64_t row, int64_t col
     return x->data + row * x->row_stride + column * x->column_stride;
 }
 
+MS_INLINE ms_points ms_transposed(ms_points matrix) {
+    return (ms_points){matrix.data, matrix.dtype,         matrix.swapped,   matrix.columns,
+                       matrix.rows, matrix.column_stride, matrix.row_stride};
+}
+
 /* Floats that are written. */
 typedef struct ms_vector {
     char *data;

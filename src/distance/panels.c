@@ -18,10 +18,32 @@ enum {
      * thread's share of the workspace. */
     STREAMED_BYTES = 64 << 10,
     LARGEST_STREAMED_PANEL = 1 << 20,
+    /* A job of 100 ms then has at least four tasks for each of 64 threads. */
+    SEGMENTED_SQUARES = 512,
+    LEAST_SEGMENT_COLUMNS = 8192,
     COLUMNS_PER_QUERY = 4, /* where packing and not packing break even on Zen 1 */
 };
 
 static const double PACK_NS = 0.2; /* for a value, on Zen 3 */
+
+/* Tests cut any rows that have chunks enough. */
+static void choose_segments(ms_distance_plan *plan) {
+    ms_panel_plan *layout = &plan->panel;
+    const ms_metric *metric = &plan->metric;
+    const int64_t side = plan->kernels->panel_rows;
+    const int64_t least =
+        plan->regime == MS_DISTANCE_NARROW ? 2 * metric->chunk : LEAST_SEGMENT_COLUMNS;
+    layout->segments = 0;
+    if (layout->streams || metric->by_strips || metric->columns < 2 * least)
+        return;
+    const int64_t squares = plan->pairs.upper ? ms_pair_count(layout->j_panels + 1)
+                                              : layout->a.panels * layout->j_panels;
+    const int64_t segments = ms_min(SEGMENTED_SQUARES / squares, metric->columns / least);
+    layout->segments = segments > 1 ? segments : 0;
+    layout->segment_totals =
+        ms_reserve(&plan->workspace_bytes,
+                   layout->segments * squares * side * side * plan->kernels->real_size);
+}
 
 static void choose_blocks(ms_distance_plan *plan, double pair_ns) {
     ms_panel_plan *layout = &plan->panel;
@@ -39,7 +61,8 @@ static void choose_blocks(ms_distance_plan *plan, double pair_ns) {
         width = ms_clamp(STREAMED_BYTES / layout->a.pitch_bytes, 1,
                          short_rows ? ms_ceil_div(width, band) : width);
 
-    const int64_t squares = i_panels * layout->j_panels / (plan->pairs.upper ? 2 : 1);
+    const int64_t squares =
+        i_panels * layout->j_panels / (plan->pairs.upper ? 2 : 1) * ms_max(layout->segments, 1);
     const int64_t most = (int64_t)(LONGEST_TASK_NS / (pair_ns * (double)(side * side))) + 1;
     const int64_t area =
         ms_clamp(plan->threads > 1 ? squares / plan->threads / TASKS_PER_THREAD : squares, 1, most);
@@ -97,7 +120,8 @@ void ms_plan_panels(ms_distance_plan *plan) {
     layout->unpacked = layout->streams && needs_no_packing(plan);
     if (!layout->streams)
         layout->b = pairs->upper ? layout->a : ms_plan_packing(plan, bytes, pairs->b.rows, false);
-    choose_blocks(plan, pair_ns);
+    choose_segments(plan);
+    choose_blocks(plan, layout->segments ? pair_ns / (double)layout->segments : pair_ns);
     ms_plan_blocks(plan);
     if (ms_may_use_gram(plan))
         ms_plan_gram(plan);
@@ -114,6 +138,7 @@ typedef struct panel_run {
     int64_t bands;
     int64_t spans;
     int64_t tasks;
+    int64_t first_segment;
 } panel_run;
 
 /* Threads that start at neighbouring bands would fault in the same fresh pages of the output, so
@@ -126,6 +151,8 @@ static void band_task(void *context, int64_t task, int worker) {
     const int64_t streams = ms_min(run->plan->threads, shared->bands);
     const int64_t skipped = task % shared->slices * shared->slice_rows;
     task /= shared->slices;
+    const int64_t segment = shared->first_segment + task / shared->tasks;
+    task %= shared->tasks;
     task = run->sink->scattered ? ms_scattered(task, shared->tasks) : task;
     const int64_t turn = task / streams;
     const int64_t band =
@@ -140,7 +167,7 @@ static void band_task(void *context, int64_t task, int worker) {
         begin < layout->j_panels)
         ms_run_blocks(run, shared->all_tame, shared->gram, rows,
                       (midspan_range){begin, ms_min(begin + layout->span_panels, layout->j_panels)},
-                      worker);
+                      segment, worker);
 }
 
 void ms_run_panels(const ms_distance_run *run) {
@@ -180,5 +207,10 @@ void ms_run_panels(const ms_distance_run *run) {
     shared.tasks = ms_round_up(shared.bands, ms_min(plan->threads, shared.bands)) * shared.spans;
     if (run->sink->scattered)
         shared.tasks = ms_power_of_two_from(shared.tasks);
+    if (layout->segments > 0) {
+        ms_parallel(team, shared.tasks * shared.slices * layout->segments, band_task, &shared);
+        team->stage_start = team->stage_end;
+        shared.first_segment = layout->segments;
+    }
     ms_parallel(team, shared.tasks * shared.slices, band_task, &shared);
 }

@@ -9,7 +9,7 @@
 typedef enum ms_distance_regime {
     MS_DISTANCE_AUTO,
     MS_DISTANCE_PANELS,
-    MS_DISTANCE_NARROW,      /* for tests: panels, of which the last is never padded */
+    MS_DISTANCE_NARROW,      /* for tests: the last panel is never padded, and segments are short */
     MS_DISTANCE_GRAM,        /* panels, in the Gram form if there is one and a sample allows it */
     MS_DISTANCE_GRAM_ALWAYS, /* for tests: whatever the sample says */
     MS_DISTANCE_FEW_ROWS,
@@ -30,6 +30,7 @@ typedef struct ms_packing {
     int64_t last_step;  /* of the last panel */
     int64_t norm_bytes; /* for each panel */
     int64_t form_bytes;
+    int64_t piece_columns; /* a few long panels are packed in pieces, each with norms of its own */
     int64_t values;
     int64_t norms;
     int64_t forms;
@@ -45,7 +46,11 @@ typedef struct ms_panel_plan {
     int64_t band_panels;
     int64_t block_panels;
     int64_t span_panels;
-    int64_t slices; /* of a band of one panel, if there would be too few tasks */
+    /* If there would be too few tasks, the columns before the last chunk are cut in segments, whose
+     * totals are stored. Segments order the sum, so they follow from the shape alone. */
+    int64_t segments;
+    int64_t segment_totals; /* for each segment and each square */
+    int64_t slices;         /* of a band of one panel, if there are still too few */
     int64_t centre;
     int64_t trials;
     int64_t partners; /* these five are in a thread's scratch, after its totals */

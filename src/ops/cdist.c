@@ -1,5 +1,6 @@
 #include "base/element.h"
 #include "base/status.h"
+#include "distance/output.h"
 #include "distance/sinks/dense.h"
 #include "ops/sets.h"
 
@@ -17,6 +18,7 @@ static void run_item(const void *context, const int64_t *offsets, char *workspac
                                        ms_buffer_at(run->call, B, offsets[B]));
     ms_points out = run->plan->out;
     out.data = ms_buffer_at(run->call, OUT, offsets[OUT]);
+    ms_touch_output(&out, team);
     const ms_dense_sink sink = ms_dense(&pairs, &engine->metric, out);
     ms_run_distances(engine, &pairs, &sink.base, workspace, team);
     for (int64_t row = 0; pairs.upper && row < out.rows && !team->cancelled; row++)

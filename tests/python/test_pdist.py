@@ -127,6 +127,33 @@ def test_every_p_of_a_chain_on_every_mantissa(rng):
         check(x, p)
 
 
+@pytest.mark.parametrize("p", [1.001, 1.7, 2.999])
+@pytest.mark.parametrize("exponent", [-60, -45, -25, -24, -23, 13, 14, 15, 16, 60])
+def test_a_fitted_power_at_the_edges_of_moderate_values(rng, p, exponent):
+    x = np.ldexp(rng.uniform(1, 2, (60, 5)) * rng.choice([-1, 1], (60, 5)), exponent)
+    x = x.astype(np.float32)
+    x[1::4] = np.nextafter(x[::4], np.float32(0))
+    x[2::4] = x[::4]
+    x[50:, 0] = 1
+    check(x, p)
+
+
+@pytest.mark.parametrize("propagate_nan", [False, True])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("columns", [100, 300])
+def test_the_maximum_norm_of_rows_with_few_outliers(rng, columns, dtype, propagate_nan):
+    x = (rng.standard_t(5, (260, columns)) + 5).astype(dtype)
+    # These rows escape the sample, and some pairs among them differ most where neither is far out.
+    x[250:] = 5 + (x[250:] - 5) * np.linspace(0, 0.6, 10)[:, None]
+    x[248] = x[0] + x[1] / 100
+    x[[245, 246, 247], [3, 3, 90]] = inf, inf, nan
+    with np.errstate(invalid="ignore"):
+        steps = [abs(x[i + 1 :].astype(float) - x[i]) for i in range(len(x))]
+    largest = (np.max if propagate_nan else np.nanmax)(np.concatenate(steps), axis=1)
+    found = midspan.pdist(x, inf, propagate_nan=propagate_nan)
+    np.testing.assert_array_equal(found, largest.astype(dtype))
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("tiny", [0, 0.4, 0.6, 1])
 def test_equal_rows_are_told_from_nearly_equal_ones_among_many(rng, dtype, tiny):
@@ -258,11 +285,21 @@ def test_same_bits_for_any_thread_count_and_range(rng, shape, dtype, p):
     assert_same_bits(np.concatenate(parts), whole)
 
 
-@pytest.mark.parametrize("p", [0, 1, 2, 1.7, "correlation"])
-@pytest.mark.parametrize("shape", [(170, 4500), (60, 30000)], ids=str)
+@pytest.mark.parametrize("p", [0, 1, 2, 1.7, inf, "correlation"])
+@pytest.mark.parametrize("shape", [(170, 4500), (193, 17000), (60, 30000)], ids=str)
 def test_same_bits_when_long_rows_are_cut_up_for_many_threads(rng, shape, p):
     x = rng.standard_normal(shape, np.float32) + 3
     assert_same_bits(midspan.pdist(x, p, threads=64), midspan.pdist(x, p, threads=1))
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "euclidean", "chebyshev", "cosine", "hamming"])
+@pytest.mark.parametrize("shape", [(193, 17000), (169, 47000)], ids=str)
+def test_rows_long_enough_to_be_summed_in_segments(rng, shape, metric):
+    x = rng.standard_normal(shape, np.float32) + 1
+    x[-1] = x[1] + (rng.random(shape[1]) < 0.01)
+    found = distance.squareform(midspan.pdist(x, metric))
+    rows = [0, 1, 100, -1]
+    np.testing.assert_allclose(found[rows], distance.cdist(x[rows], x, metric), 1e-5, 1e-13)
 
 
 def test_offsets_past_32_bits():

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/element.h"
+#include "distance/output.h"
 #include "distance/sinks/condensed.h"
 
 enum { ROW_TASK_VALUES = 1 << 14 }; /* for a task that only adds or converts */
@@ -268,9 +269,11 @@ void ms_run_gradient(const ms_gradient_plan *plan, const ms_gradient_job *job, c
     const ms_pairs *pairs = &run.job.pairs;
     run.grad.values = run.job.grad;
     run.distances.values = run.job.distances;
-    for (int set = 0; set < 2; set++)
+    for (int set = 0; set < 2; set++) {
         run.sums[set] = plan->converts[set] ? sums_at(&run, plan->sums[set], run.job.out[set].rows)
                                             : run.job.out[set];
+        ms_touch_output(&run.sums[set], team);
+    }
     const double start = team->stage_start;
     const double per_entry = (team->stage_end - start) / (double)ms_all_entries(pairs);
     team->stage_end = start;

@@ -28,17 +28,12 @@ enum {
     ROW_PAIRS = 4, /* reading and writing a row costs about as much as these pairs */
 };
 
-static ms_points transposed(ms_points matrix) {
-    return (ms_points){matrix.data, matrix.dtype,         matrix.swapped,   matrix.columns,
-                       matrix.rows, matrix.column_stride, matrix.row_stride};
-}
-
 ms_gradient_job ms_oriented(const ms_gradient_job *job) {
     ms_gradient_job turned = *job;
     if (job->pairs.a.rows > job->pairs.b.rows) {
         turned = (ms_gradient_job){job->pairs,
-                                   transposed(job->grad),
-                                   transposed(job->distances),
+                                   ms_transposed(job->grad),
+                                   ms_transposed(job->distances),
                                    {job->out[1], job->out[0]}};
         turned.pairs.a = job->pairs.b;
         turned.pairs.b = job->pairs.a;

@@ -14,14 +14,20 @@ enum {
 /* For p = 2, a row's squared distance from the centre. For p = 1, half the least distance that
  * fixed point gets right, or NaN for a row that is out of its reach. For p = inf, half the least
  * distance that must come from an outlier. */
-static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel) {
-    const strip s = {gram->centre, 1, panel->values, panel->step, job->metric->columns, NORM_CHUNK};
+static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel,
+                       midspan_range columns) {
+    const strip s = {(const real *)gram->centre + columns.start,
+                     1,
+                     panel->values,
+                     panel->step,
+                     columns.stop - columns.start,
+                     NORM_CHUNK};
     vreal totals[PANEL_VECTORS];
     if (job->metric->gram_term == MS_TERM_PRODUCT) {
         strip_plain(MS_TERM_POWER_2, &s, totals);
     } else if (job->metric->gram_term == MS_TERM_OUTLIERS) {
         for (int v = 0; v < PANEL_VECTORS; v++)
-            totals[v] = vr_splat((real)gram->unit * (1 + 4 * FLT_EPSILON));
+            totals[v] = vr_splat(columns.start ? 0 : (real)gram->unit * (1 + 4 * FLT_EPSILON));
     } else {
         const real unit = (real)gram->unit;
         strip_plain(MS_TERM_MAX_NAN, &s, totals);
@@ -33,11 +39,11 @@ static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_pan
     memcpy(panel->norms, totals, sizeof totals);
 }
 
-static void count_bits(const ms_operands *job, const ms_panel *panel) {
+static void count_bits(const ms_panel *panel, int64_t columns) {
     for (int64_t lane = 0; lane < PANEL; lane += LANES) {
         vreal counted = {0};
         vreal recent = {0};
-        for (int64_t column = 0; column < job->metric->columns; column++) {
+        for (int64_t column = 0; column < columns; column++) {
             const vbits words =
                 (vbits)vr_load((const real *)panel->values + column * panel->step + lane);
             recent += sum_of_bytes(vr_byte_counts(words));
@@ -47,13 +53,14 @@ static void count_bits(const ms_operands *job, const ms_panel *panel) {
     }
 }
 
-static void find_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel) {
+static void find_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel,
+                       midspan_range columns) {
     if (gram)
-        gram_norms(job, gram, panel);
+        gram_norms(job, gram, panel, columns);
     else if (job->metric->of_union)
-        count_bits(job, panel);
+        count_bits(panel, columns.stop - columns.start);
     else
-        *(bool *)panel->norms = is_moderate(job, panel);
+        mark_immoderate(panel, columns.stop - columns.start);
 }
 
 MS_INLINE const real *sample_at(const ms_panel *sample, int row, int64_t column) {

@@ -5,14 +5,16 @@
 
 static const real FIT_SCALE = (real)1 / (1 << MS_LOG_MOST_MODERATE);
 
-static bool is_moderate(const ms_operands *job, const ms_panel *panel) {
+/* All rows share the verdict. */
+static void mark_immoderate(const ms_panel *panel, int64_t columns) {
     const real least = (real)1 / (1 << -MS_LOG_LEAST_MODERATE);
     vmask moderate = ~(vmask){0};
-    for (int64_t at = 0; at < job->metric->columns * panel->step; at += LANES) {
+    for (int64_t at = 0; at < columns * panel->step; at += LANES) {
         const vreal size = vr_abs(vr_load((const real *)panel->values + at));
         moderate &= (size < 1 / FIT_SCALE) & ((size >= least) | (size == 0));
     }
-    return !vr_lanes_set(~moderate);
+    for (int64_t lane = 0; lane < PANEL; lane += LANES)
+        vr_store((real *)panel->norms + lane, vr_splat(vr_lanes_set(~moderate) ? 1 : 0));
 }
 
 #if MS_REAL_BITS == 32

@@ -264,8 +264,8 @@ static uint64_t distances_in_fixed_units(const ms_square *square, int64_t row, u
 }
 
 MS_INLINE bool takes_short_fit(const ms_square *square) {
-    return square->term == MS_TERM_CHAIN && *(const bool *)square->i.norms &&
-           *(const bool *)square->j.norms;
+    return square->term == MS_TERM_CHAIN && *(const real *)square->i.norms == 0 &&
+           *(const real *)square->j.norms == 0;
 }
 
 /* Finds the lanes that no tile did: first plainly, unless a tile has tried that, then scaled. */

@@ -15,6 +15,7 @@ const ms_distance_kernels KERNEL_TABLE = {
     .survey = survey,
     .try_gram = try_gram,
     .find_norms = find_norms,
+    .join = join,
     .centre = centre_chunk,
     .add_square = add_square,
     .fold_square = fold_square,

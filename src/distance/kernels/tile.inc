@@ -322,3 +322,20 @@ static void fold_square(const ms_square *square, void *folded, bool first) {
             vr_store((real *)square->totals + at, square->last ? total : recent);
         }
 }
+
+static void join(ms_term term, void *to, const char *parts, int64_t bytes, int64_t count) {
+    for (size_t at = 0; at < PANEL * sizeof(real); at += sizeof(vreal)) {
+        vreal total = {0};
+        vreal recent = {0};
+        for (int64_t part = 0; part < count; part++) {
+            const vreal value = vr_load(parts + part * bytes + at);
+            if (ms_term_is_max(term)) {
+                total = vr_max_nan(total, value);
+            } else {
+                recent += value;
+                fold(&total, &recent);
+            }
+        }
+        vr_store((char *)to + at, total);
+    }
+}

@@ -1,9 +1,5 @@
 #include "distance/sinks/dense.h"
 
-static ms_points transposed(ms_points m) {
-    return (ms_points){m.data, m.dtype, false, m.columns, m.rows, m.column_stride, m.row_stride};
-}
-
 static int64_t place(const ms_sink *sink, int64_t i) {
     const ms_points *out = &((const ms_dense_sink *)sink)->out;
     return i * (out->row_stride / out->column_stride);
@@ -36,13 +32,13 @@ static void take(const ms_sink *base, const ms_block *block) {
     const ms_dense_sink *sink = (const ms_dense_sink *)base;
     store_block(block, sink->out);
     if (sink->mirrored)
-        store_block(block, transposed(sink->out));
+        store_block(block, ms_transposed(sink->out));
 }
 
 ms_dense_sink ms_dense(const ms_pairs *pairs, const ms_metric *metric, ms_points out) {
     MS_ASSERT(pairs->entries.stop - pairs->entries.start == ms_all_entries(pairs));
     if (pairs->exchanged)
-        out = transposed(out);
+        out = ms_transposed(out);
     const bool lends = !pairs->upper && ms_is_working(metric, ms_row_of(&out, 0)) &&
                        out.row_stride % out.column_stride == 0;
     return (ms_dense_sink){
