@@ -5,13 +5,13 @@
 
 enum {
     CHUNK_BYTES = 320 << 10, /* all rows of a chunk stay in the second-level cache */
-    PARTIALS_BYTES = 4 << 20,
+    PARTIALS_BYTES = 8 << 20,
     GROUP_NS = 6 * 1000,
     /* Each group's sums are stored and added up, so past the fewest, each has several chunks. */
     FEWEST_GROUPS = 16,
     MOST_GROUPS = 1024,
     GROUP_CHUNKS = 4,
-    TASKS_PER_THREAD = 4,      /* with fewer, the rows are cut too, though each stripe copies all */
+    TASKS_PER_THREAD = 3, /* with fewer, the rows are cut too, though stripes repeat the copies */
     SUMMED_PARTIALS = 1 << 13, /* by one task */
     ROW_TERMS = 4,             /* reading a value costs about as much as these terms */
     CROWDED_BYTES = 2048,      /* rows a multiple of this apart share their cache sets */

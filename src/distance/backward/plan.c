@@ -22,7 +22,7 @@ enum {
     MOST_SPANS = 128, /* each share adds a rounding */
     MOST_SHARE_BYTES = 8 << 20,
     /* Tracks are added until so many tasks could run at once, or their memory runs out. */
-    WANTED_TASKS = 160,
+    WANTED_TASKS = 400,
     MOST_TRACK_BYTES = 12 << 20,
     LEAST_TRACKED_NS = 10 * 1000 * 1000,
     ROW_PAIRS = 4, /* reading and writing a row costs about as much as these pairs */
@@ -145,14 +145,22 @@ void ms_plan_gradient(ms_gradient_plan *plan, ms_isa isa, int64_t band_entries) 
     plan->scratch = ms_reserve(bytes, plan->scratch_bytes * plan->threads);
 }
 
+/* The time of the thread with the most tasks, if those have this many columns. */
+static double longest_share(const ms_gradient_plan *plan, int64_t blocks, int64_t width) {
+    const int64_t columns = plan->forward.pairs.b.columns;
+    return (double)ms_ceil_div(blocks * ms_ceil_div(columns, width), plan->threads) *
+           pair_ns(plan, ms_min(width, columns));
+}
+
 /* Columns do not meet in any sum, so how they are cut may depend on the threads. */
 int64_t ms_gradient_task_columns(const ms_gradient_plan *plan, int64_t rows, int64_t blocks) {
     const ms_points *b = &plan->forward.pairs.b;
     const double chunk_ns = pair_ns(plan, MS_GRADIENT_COLUMNS) * (double)(rows + ROW_PAIRS) *
                             (double)ms_min(b->rows, plan->span);
     int64_t width = ((int64_t)(SHORTEST_TASK_NS / chunk_ns) + 1) * MS_GRADIENT_COLUMNS;
-    while (width <= MS_GRADIENT_COLUMNS && width > LEAST_TASK_COLUMNS && plan->threads > 1 &&
-           blocks * ms_ceil_div(b->columns, width) < (int64_t)plan->threads * 3 / 2)
-        width /= 2;
+    if (width == MS_GRADIENT_COLUMNS)
+        for (int64_t narrower = width / 2; narrower >= LEAST_TASK_COLUMNS; narrower /= 2)
+            if (longest_share(plan, blocks, narrower) < longest_share(plan, blocks, width))
+                width = narrower;
     return width;
 }

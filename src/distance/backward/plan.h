@@ -18,7 +18,7 @@ typedef struct ms_gradient_job {
     ms_points out[2];    /* for a and for b; a triangle has only the first */
 } ms_gradient_job;
 
-enum { MS_MOST_TRACKS = 6 };
+enum { MS_MOST_TRACKS = 12 };
 
 typedef struct ms_gradient_plan {
     ms_gradient_job job; /* the addresses come with each run */

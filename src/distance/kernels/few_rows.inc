@@ -202,11 +202,12 @@ static void add_costly_chunk(const ms_metric *metric, const row_chunk *chunk) {
         }
 }
 
-/* Reads a side in place or from a copy. `tame` stays true only if a survey of that finds it so.
+/* Reads a side in place, or from a copy of the rows that the task needs. `tame` stays true only if
+ * a survey of that finds it so.
  */
-static chunk_side side_of(const ms_metric *metric, const ms_points *x, const ms_form *forms,
-                          int64_t column, int64_t count, const row_chunk *chunk, bool *tame,
-                          char *copy) {
+static chunk_side side_of(const ms_metric *metric, const ms_points *x, midspan_range rows,
+                          const ms_form *forms, int64_t column, int64_t count,
+                          const row_chunk *chunk, bool *tame, char *copy) {
     if (is_ready(x) && !forms && x->rows <= MOST_ROWS_IN_PLACE && count == chunk->width) {
         *tame = false;
         return (chunk_side){ms_coordinate(x, 0, column), x->row_stride, x->rows};
@@ -215,9 +216,10 @@ static chunk_side side_of(const ms_metric *metric, const ms_points *x, const ms_
     const bool turns = x->dtype == REAL_DTYPE && !x->swapped && !forms && x->row_stride == size &&
                        x->column_stride % size == 0;
     if (turns)
-        transpose(copy, chunk->pass->pitch_bytes, ms_coordinate(x, 0, column),
-                  x->column_stride / size, count, x->rows);
-    for (int64_t row = 0; row < x->rows; row++) {
+        transpose(copy + rows.start * chunk->pass->pitch_bytes, chunk->pass->pitch_bytes,
+                  ms_coordinate(x, rows.start, column), x->column_stride / size, count,
+                  rows.stop - rows.start);
+    for (int64_t row = rows.start; row < rows.stop; row++) {
         real *values = (real *)(copy + row * chunk->pass->pitch_bytes);
         if (!turns)
             load_prepared(values, metric, x, row, forms ? forms + row : NULL, column, count);
@@ -234,6 +236,7 @@ static void add_columns(const ms_operands *job, const ms_pass *pass, midspan_ran
     const int64_t end = columns.stop;
     MS_ASSERT(pass->chunk <= (int64_t)MS_LONGEST_CHUNK * LANES);
     const ms_metric *metric = job->metric;
+    const midspan_range needed = {rows.start, job->b == job->a ? job->a->rows : rows.stop};
     for (int64_t column = columns.start, chunks = 0;
          column < end && !ms_cancelled_at(job->cancel, chunks, 16);
          column += pass->chunk, chunks++) {
@@ -247,11 +250,11 @@ static void add_columns(const ms_operands *job, const ms_pass *pass, midspan_ran
                                       job->b->rows};
         bool tame = pass->term == metric->term && metric->tame_term != metric->term;
         chunk.b = chunk.a =
-            side_of(metric, job->a, pass->forms, column, count, &chunk, &tame, scratch);
+            side_of(metric, job->a, needed, pass->forms, column, count, &chunk, &tame, scratch);
         if (job->b != job->a)
-            chunk.b =
-                side_of(metric, job->b, pass->forms ? pass->forms + job->a->rows : NULL, column,
-                        count, &chunk, &tame, (char *)scratch + job->a->rows * pass->pitch_bytes);
+            chunk.b = side_of(metric, job->b, (midspan_range){0, job->b->rows},
+                              pass->forms ? pass->forms + job->a->rows : NULL, column, count,
+                              &chunk, &tame, (char *)scratch + job->a->rows * pass->pitch_bytes);
         if (pass->term == metric->scaled_term || pass->term == MS_TERM_CHAIN)
             add_costly_chunk(metric, &chunk);
         else
