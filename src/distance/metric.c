@@ -242,12 +242,13 @@ static const struct {
                           MS_LONGEST_CHUNK},
 };
 
-ms_metric ms_choose_metric(ms_norm norm, const ms_pairs *pairs, midspan_dtype out_dtype) {
+void ms_choose_metric(ms_metric *metric, ms_norm norm, const ms_pairs *pairs,
+                      midspan_dtype out_dtype) {
     /* The set whose type has the finer steps decides. */
     const ms_points *x =
         ms_traits_of(pairs->a.dtype)->log_zero < ms_traits_of(pairs->b.dtype)->log_zero ? &pairs->a
                                                                                         : &pairs->b;
-    ms_metric metric = {
+    *metric = (ms_metric){
         .kind = norm.metric,
         .preparation = METRICS[norm.metric].preparation,
         .columns = x->columns,
@@ -268,11 +269,12 @@ ms_metric ms_choose_metric(ms_norm norm, const ms_pairs *pairs, midspan_dtype ou
         .log_zero = ms_traits_of(out_dtype)->log_zero,
         .log_infinity = ms_traits_of(out_dtype)->log_infinity,
     };
-    METRICS[norm.metric].complete(&metric, x);
-    if (metric.kind == MIDSPAN_MINKOWSKI && metric.term == MS_TERM_POWER_2 &&
+    METRICS[norm.metric].complete(metric, x);
+    if (metric->kind == MIDSPAN_MINKOWSKI && metric->term == MS_TERM_POWER_2 &&
         ms_min(pairs->a.rows, pairs->b.rows) >= LEAST_SURVEYED_ROWS)
-        metric.least_tame = 2 * sqrt(metric.safe_low) / (metric.wide ? DBL_EPSILON : FLT_EPSILON);
-    metric.by_strips = !metric.term || (metric.term == MS_TERM_CHAIN && !metric.has_short_fit) ||
-                       metric.divisor_term;
-    return metric;
+        metric->least_tame =
+            2 * sqrt(metric->safe_low) / (metric->wide ? DBL_EPSILON : FLT_EPSILON);
+    metric->by_strips = !metric->term ||
+                        (metric->term == MS_TERM_CHAIN && !metric->has_short_fit) ||
+                        metric->divisor_term;
 }

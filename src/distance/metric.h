@@ -166,13 +166,7 @@ MS_INLINE bool ms_is_working(const ms_metric *metric, ms_vector out) {
                         : out.dtype == MIDSPAN_FLOAT32 && out.stride == sizeof(float);
 }
 
-ms_metric ms_choose_metric(ms_norm norm, const ms_pairs *pairs, midspan_dtype out_dtype);
-
-/* The same norm, with its root, for another type of output. */
-MS_INLINE ms_metric ms_unsquared(const ms_metric *metric, const ms_pairs *pairs,
-                                 midspan_dtype out_dtype) {
-    return ms_choose_metric((ms_norm){metric->kind, metric->p, false, metric->propagate_nan}, pairs,
-                            out_dtype);
-}
+void ms_choose_metric(ms_metric *metric, ms_norm norm, const ms_pairs *pairs,
+                      midspan_dtype out_dtype);
 
 #endif

@@ -46,7 +46,7 @@ midspan_status ms_plan_cdist(ms_cdist_plan *plan, const midspan_tensor *a, const
     MS_TRY(ms_batch_expect(&plan->batch, "out", &view, (int64_t[]){sets->a_rows, sets->b_rows}, 2));
     plan->out = ms_matrix_of(&view);
     plan->out_extent = view.extent;
-    sets->engine.metric = ms_choose_metric(sets->norm, &sets->engine.pairs, view.dtype);
+    ms_choose_metric(&sets->engine.metric, sets->norm, &sets->engine.pairs, view.dtype);
     ms_plan_batch(&plan->batch, &sets->engine, &sets->base, tuning.isa, tuning.regime);
     return MIDSPAN_OK;
 }

@@ -94,7 +94,7 @@ midspan_status ms_plan_cdist_backward(ms_cdist_backward_plan *plan, ms_backward_
         if (tensor == GRAD || (tensor > GRAD && given[tensor]))
             MS_TRY(check_matrices(plan, tensor, given[tensor]));
     }
-    plan->engine.metric = ms_choose_metric(sets.norm, &job->pairs, job->grad.dtype);
+    ms_choose_metric(&plan->engine.metric, sets.norm, &job->pairs, job->grad.dtype);
     ms_plan_items(&plan->batch, plan_item, &(item_planning){&plan->engine, isa, band_entries},
                   &plan->base);
     return MIDSPAN_OK;

@@ -69,7 +69,7 @@ midspan_status ms_pdist_plan_init(ms_pdist_plan *plan, const midspan_tensor *x, 
     const ms_norm norm = {options->metric, p, options->squared, options->propagate_nan};
     MS_TRY(ms_check_norm(norm));
     MS_TRY(check_output(plan, out, options->range));
-    plan->engine.metric = ms_choose_metric(norm, &plan->engine.pairs, out->dtype);
+    ms_choose_metric(&plan->engine.metric, norm, &plan->engine.pairs, out->dtype);
     ms_plan_batch(&plan->batch, &plan->engine, &plan->base, isa, regime);
     return MIDSPAN_OK;
 }

@@ -72,7 +72,7 @@ midspan_status ms_backward_plan_init(ms_backward_plan *plan, const midspan_tenso
                            job->pairs.a.rows));
     MS_TRY(check_output(plan, out));
     job->pairs = ms_triangle(job->pairs.a);
-    plan->engine.metric = ms_choose_metric(norm, &job->pairs, out->dtype);
+    ms_choose_metric(&plan->engine.metric, norm, &job->pairs, out->dtype);
     plan->engine.threads = plan->base.threads;
     ms_plan_gradient(&plan->engine, isa, band_entries);
     plan->base.threads = plan->engine.threads;

@@ -171,7 +171,7 @@ midspan_status ms_fusion_plan_init(ms_fusion_plan *plan, const midspan_tensor *x
     plan->out_extent = result.extent;
 
     plan->pdist.pairs = ms_triangle(rows);
-    plan->pdist.metric = ms_choose_metric(norm, &plan->pdist.pairs, out->dtype);
+    ms_choose_metric(&plan->pdist.metric, norm, &plan->pdist.pairs, out->dtype);
     ms_plan_distances(&plan->pdist, plan->base.threads, tuning->isa, tuning->regime);
     schedule(plan, options->even == MIDSPAN_EVEN_MEAN, tuning);
     return MIDSPAN_OK;

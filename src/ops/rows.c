@@ -105,7 +105,7 @@ midspan_status ms_check_sets(ms_sets_plan *plan, const ms_operator *op, const mi
 }
 
 void ms_plan_sets(ms_sets_plan *plan, midspan_dtype out_dtype, ms_distance_tuning tuning) {
-    plan->engine.metric = ms_choose_metric(plan->norm, &plan->engine.pairs, out_dtype);
+    ms_choose_metric(&plan->engine.metric, plan->norm, &plan->engine.pairs, out_dtype);
     ms_plan_distances(&plan->engine, plan->base.threads, tuning.isa, tuning.regime);
     plan->base.threads = plan->engine.threads;
     ms_plan_reserve(&plan->base, plan->engine.workspace_bytes);

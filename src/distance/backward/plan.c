@@ -95,7 +95,9 @@ void ms_plan_gradient(ms_gradient_plan *plan, ms_isa isa, int64_t band_entries) 
                       job.out[0].dtype == MIDSPAN_FLOAT64 || job.out[1].dtype == MIDSPAN_FLOAT64;
     ms_distance_plan *forward = &plan->forward;
     forward->pairs = job.pairs;
-    forward->metric = ms_unsquared(metric, &job.pairs, wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32);
+    ms_choose_metric(&forward->metric,
+                     (ms_norm){metric->kind, metric->p, false, metric->propagate_nan}, &job.pairs,
+                     wide ? MIDSPAN_FLOAT64 : MIDSPAN_FLOAT32);
     MS_ASSERT(forward->metric.wide == wide);
     /* Whether a distance just overflows is slow to decide, and either answer serves. */
     forward->metric.log_infinity = INFINITY;
