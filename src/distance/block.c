@@ -295,7 +295,8 @@ void ms_run_blocks(const ms_distance_run *run, bool tame, const ms_gram *gram, m
     MS_ASSERT(rows.start < rows.stop &&
               work.panels.stop - work.panels.start <= layout->band_panels);
     work.partners = (ms_partners *)(work.scratch + layout->partners);
-    work.centred = gram && gram->centred ? work.scratch + layout->centred : NULL;
+    work.centred =
+        ms_centres_chunks(&run->plan->metric, gram) ? work.scratch + layout->centred : NULL;
     list_partners(&work);
     const bool borrows = sink->lent && work.job.a->columns > 0 && rows.start % side == 0 &&
                          rows.stop % side == 0 && work.inner.start < work.inner.stop;

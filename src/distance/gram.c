@@ -2,7 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 /* Groups of columns order the sample's sums, so they follow from the shape alone. */
 enum { LEAST_GROUP_COLUMNS = 256, MOST_GROUPS = 128 };
@@ -124,10 +123,8 @@ bool ms_try_gram(const ms_distance_run *run, ms_gram *gram) {
         return try_outliers(&shared, gram);
 
     const ms_gram_trial *trial = shared.trials;
-    /* Centring costs a copy of each chunk, which a centre this near 0 does not repay. */
+    /* Centring has a cost, which a centre this near 0 does not repay. */
     gram->centred = metric->gram_term == MS_TERM_LARGER || !(trial->offset <= trial->spread / 8);
     gram->unit = unit_for(trial->reach);
-    if (!gram->centred)
-        memset(gram->centre, 0, (size_t)(metric->columns * plan->kernels->real_size));
     return all_pass(metric, gram, trial);
 }

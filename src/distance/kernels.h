@@ -35,8 +35,14 @@ typedef struct ms_columns {
 typedef struct ms_gram {
     void *centre; /* a value for each column */
     double unit;  /* of the fixed point; or how far from the centre the outliers begin */
-    bool centred; /* false if the packed values serve as they are */
+    bool centred; /* else the centre is 0, and is not read */
 } ms_gram;
+
+/* Rows with forms are centred as they are packed. Others are packed as they are, as a repair needs
+ * their exact differences, and each chunk gets a centred copy. */
+MS_INLINE bool ms_centres_chunks(const ms_metric *metric, const ms_gram *gram) {
+    return gram && gram->centred && !ms_has_forms(metric);
+}
 
 /* In fixed point a value is under this many units from the centre, and a term is off by up to 1.25
  * units. That is within 8e-6 of a distance whose terms average MS_LEAST_MEAN_UNITS. */
@@ -136,8 +142,8 @@ typedef struct ms_distance_kernels {
 
     /* Packs some columns of a panel, from the start of its values, padding it with zero rows. Its
      * forms are known already. */
-    void (*pack)(const ms_operands *job, const ms_points *x, const ms_panel *panel,
-                 midspan_range columns);
+    void (*pack)(const ms_operands *job, const ms_gram *gram, const ms_points *x,
+                 const ms_panel *panel, midspan_range columns);
     /* Turns -0 into +0, in whole vectors, and tells whether all values are tame. */
     bool (*survey)(const ms_metric *metric, void *values, int64_t count);
     /* Sets those columns of the centre, and tries them; given a unit, it counts their outliers

@@ -183,14 +183,14 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
  * that error is within the bound's absolute part. */
 static void set_angle(ms_metric *metric, const ms_points *x) {
     (void)x;
-    const double gram_share = 20; /* roundings; leaves the guard passing rows at right angles */
+    const double gram_share = 8; /* roundings: sqrt(8 / guard), with a guard of at least 1/8 */
     const double direct_share = rounding_budget(false) - (HALF_CHUNK + MS_CHUNKS_PER_FOLD + 6);
     const double nearly_2 = 1.9999;
     metric->squared = true;
     metric->safe_low = metric->wide ? 0 : 8 / (direct_share * direct_share);
     metric->safe_high = metric->wide ? 2 : nearly_2;
     set_gram_form(metric, gram_share);
-    metric->shortcut_low = metric->wide ? 0 : 8 / (gram_share * gram_share);
+    metric->shortcut_low = 0; /* about the centre, the guard bounds the rows' rounding too */
 }
 
 static void set_count(ms_metric *metric, const ms_points *x) {

@@ -50,9 +50,10 @@ static bool has_norms(const ms_metric *metric, const ms_gram *gram) {
 }
 
 static bool pack_columns(const ms_distance_kernels *kernels, const ms_operands *job,
-                         const ms_points *x, const ms_panel *panel, midspan_range columns) {
-    kernels->pack(job, x, panel, columns);
-    return (job->metric->tame_term == job->metric->term && job->metric->least_tame == 0) ||
+                         const ms_gram *gram, const ms_points *x, const ms_panel *panel,
+                         midspan_range columns) {
+    kernels->pack(job, gram, x, panel, columns);
+    return gram || (job->metric->tame_term == job->metric->term && job->metric->least_tame == 0) ||
            kernels->survey(job->metric, panel->values,
                            (columns.stop - columns.start) * panel->step);
 }
@@ -64,7 +65,7 @@ bool ms_pack(const ms_distance_kernels *kernels, const ms_operands *job, const m
     for (int64_t row = 0; ms_has_forms(metric) && row < rows; row++)
         kernels->find_form(job, x, panel->first_row + row, &panel->forms[row]);
     const midspan_range columns = {0, metric->columns};
-    const bool tame = pack_columns(kernels, job, x, panel, columns);
+    const bool tame = pack_columns(kernels, job, gram, x, panel, columns);
     if (has_norms(metric, gram))
         kernels->find_norms(job, gram, panel, columns);
     return tame;
@@ -110,7 +111,7 @@ static void pack_part(packing_run *shared, int64_t number, int64_t part, int wor
         panel.values = (char *)panel.values + piece.start * panel.step * kernels->real_size;
         panel.norms = (char *)panel.norms + part * piece_bytes;
         if (shared->step == PIECES)
-            tame = pack_columns(kernels, &job, x, &panel, piece);
+            tame = pack_columns(kernels, &job, shared->gram, x, &panel, piece);
         if (has_norms(job.metric, shared->gram) && narrow == (shared->step == NARROW_NORMS))
             kernels->find_norms(&job, shared->gram, &panel, piece);
     }

@@ -222,7 +222,7 @@ static chunk_side side_of(const ms_metric *metric, const ms_points *x, midspan_r
     for (int64_t row = rows.start; row < rows.stop; row++) {
         real *values = (real *)(copy + row * chunk->pass->pitch_bytes);
         if (!turns)
-            load_prepared(values, metric, x, row, forms ? forms + row : NULL, column, count);
+            load_prepared(values, metric, x, row, forms ? forms + row : NULL, NULL, column, count);
         if (count < chunk->width)
             memset(values + count, 0, (size_t)(chunk->width - count) * sizeof(real));
         *tame = *tame && survey(metric, values, count);

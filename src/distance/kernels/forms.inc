@@ -146,13 +146,16 @@ static void find_form(const ms_operands *job, const ms_points *x, int64_t row, m
 /* Beside a huge value the others would have subnormal products, which are slow. */
 static const double NOTHING_OF_UNIT = MS_REAL_BITS == 32 ? 0x1p-60 : 0x1p-400;
 
-MS_INLINE void load_unit(real *to, bool centres, formed_row r, int64_t column, int64_t count) {
+MS_INLINE void load_unit(real *to, bool centres, formed_row r, const real *centre, int64_t column,
+                         int64_t count) {
     real copy[PIECE];
     for (int64_t done = 0; done < count; done += PIECE) {
         const int64_t part = ms_min(PIECE, count - done);
         const char *piece = piece_of(r.x, r.row, column + done, part, copy);
         for (int64_t at = 0; at < part; at += WIDE_LANES) {
-            const vf64 unit = centred(load_wide(piece, at), r.form, centres) * r.form.factor;
+            vf64 unit = centred(load_wide(piece, at), r.form, centres) * r.form.factor;
+            if (centre)
+                unit -= load_wide((const char *)centre, column + done + at);
             const vpart value = __builtin_convertvector(
                 (vf64)((vi64)unit & ~(wide_abs(unit) < NOTHING_OF_UNIT)), vpart);
             memcpy(to + done + at, &value, sizeof value);
@@ -187,17 +190,18 @@ static void load_words(real *to, const ms_points *x, int64_t row, int64_t first,
     }
 }
 
-/* Some of a row's prepared columns. It may write on to the end of a vector. */
+/* Some of a row's prepared columns. It may write, and read the centre, to the end of a vector.
+ * A unit row loses any centre before it is rounded, which keeps the digits of small angles. */
 static void load_prepared(real *to, const ms_metric *metric, const ms_points *x, int64_t row,
-                          const ms_form *form, int64_t column, int64_t count) {
+                          const ms_form *form, const real *centre, int64_t column, int64_t count) {
     if (metric->preparation == MS_AS_STORED)
         load_values(to, x, ms_coordinate(x, row, column), x->column_stride, count);
     else if (metric->preparation == MS_AS_BITS)
         load_words(to, x, row, column, count);
     else if (metric->preparation == MS_CENTRED_UNIT)
-        load_unit(to, true, (formed_row){x, row, *form}, column, count);
+        load_unit(to, true, (formed_row){x, row, *form}, centre, column, count);
     else
-        load_unit(to, false, (formed_row){x, row, *form}, column, count);
+        load_unit(to, false, (formed_row){x, row, *form}, centre, column, count);
 }
 
 /* The sum of |a - sign b| in float64. One that overflows is shrunk, and `factor` says by what. */

@@ -11,13 +11,16 @@ enum {
     NORM_CHUNK = 8, /* short, to leave the error budget to the products */
 };
 
+static const real ZERO = 0;
+
 /* For p = 2, a row's squared distance from the centre. For p = 1, half the least distance that
  * fixed point gets right, or NaN for a row that is out of its reach. For p = inf, half the least
  * distance that must come from an outlier. */
 static void gram_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel,
                        midspan_range columns) {
-    const strip s = {(const real *)gram->centre + columns.start,
-                     1,
+    const bool moved = ms_centres_chunks(job->metric, gram);
+    const strip s = {moved ? (const real *)gram->centre + columns.start : &ZERO,
+                     moved,
                      panel->values,
                      panel->step,
                      columns.stop - columns.start,
@@ -72,7 +75,8 @@ MS_INLINE const real *sample_at(const ms_panel *sample, int row, int64_t column)
 static void find_centre(const ms_panel *sample, int64_t columns, real *centre,
                         ms_gram_trial *trial) {
     for (int64_t column = 0; column < columns; column++) {
-        const real first = *sample_at(sample, 0, column);
+        const real first =
+            isfinite(*sample_at(sample, 0, column)) ? *sample_at(sample, 0, column) : 0;
         vreal sum = {0};
         vreal squares = {0};
         for (int row = 0; row < MS_GRAM_SAMPLE_ROWS; row += LANES) {
@@ -99,12 +103,11 @@ MS_INLINE vmask fails_guard(vreal total, vreal norms, vreal guard) {
 
 static void try_panel(const ms_metric *metric, const ms_panel *sample, int64_t number,
                       int64_t columns, const real *centre, ms_gram_trial *trial) {
-    static const real zero = 0;
     const int64_t first = number * PANEL;
     const bool fixed_point = metric->gram_term == MS_TERM_LARGER;
     for (int row = 0; row < MS_TRIAL_SUMS; row++) {
         const bool reaches = fixed_point && row == MS_ABOUT_CENTRE;
-        strip s = {row == MS_ABOUT_ZERO ? &zero : centre,
+        strip s = {row == MS_ABOUT_ZERO ? &ZERO : centre,
                    row == MS_ABOUT_CENTRE,
                    sample[number].values,
                    PANEL,
@@ -145,7 +148,7 @@ static void try_gram(const ms_operands *job, const ms_points *rows, ms_form *for
     for (int64_t column = columns.start; column < columns.stop; column += MS_LONGEST_CHUNK) {
         const int64_t count = ms_min(MS_LONGEST_CHUNK, columns.stop - column);
         for (int n = 0; n < SAMPLE_PANELS; n++)
-            pack_panel(job, rows, &sample[n], (midspan_range){column, column + count});
+            pack_panel(job, NULL, rows, &sample[n], (midspan_range){column, column + count});
         if (gram->unit > 0) {
             trial->outliers += count_outliers(sample, gram, column, count);
             continue;

@@ -37,8 +37,8 @@ MS_INLINE void transpose_rows(real *to, const char *const rows[QUAD_LANES], int6
     }
 }
 
-static void pack_by_rows(const ms_metric *metric, const ms_points *x, const ms_panel *panel,
-                         real *to, int64_t column, int64_t count) {
+static void pack_by_rows(const ms_metric *metric, const real *centre, const ms_points *x,
+                         const ms_panel *panel, real *to, int64_t column, int64_t count) {
     static const real zeros[PIECE];
     const bool ready = is_ready(x) && metric->preparation == MS_AS_STORED;
     const int64_t rows_left = x->rows - panel->first_row;
@@ -56,7 +56,8 @@ static void pack_by_rows(const ms_metric *metric, const ms_points *x, const ms_p
                                             : (const char *)converted[r];
             if (lane + r < rows_left && !ready)
                 load_prepared(converted[r], metric, x, row,
-                              panel->forms + ms_has_forms(metric) * (lane + r), column, count);
+                              panel->forms + ms_has_forms(metric) * (lane + r), centre, column,
+                              count);
         }
         if (panel->step == PANEL)
             transpose_rows(to + lane, rows, count,
@@ -72,8 +73,8 @@ static void pack_by_rows(const ms_metric *metric, const ms_points *x, const ms_p
     }
 }
 
-static void pack_panel(const ms_operands *job, const ms_points *x, const ms_panel *panel,
-                       midspan_range columns) {
+static void pack_panel(const ms_operands *job, const ms_gram *gram, const ms_points *x,
+                       const ms_panel *panel, midspan_range columns) {
     MS_ASSERT(panel->step == PANEL || panel->first_row + panel->step == x->rows);
     const ms_metric *metric = job->metric;
     const int64_t step = panel->step;
@@ -90,7 +91,8 @@ static void pack_panel(const ms_operands *job, const ms_points *x, const ms_pane
         real *to = (real *)panel->values + (column - columns.start) * step;
         const int64_t count = ms_min(PIECE, columns.stop - column);
         if (!by_columns)
-            pack_by_rows(metric, x, panel, to, column, count);
+            pack_by_rows(metric, gram && gram->centred ? gram->centre : NULL, x, panel, to, column,
+                         count);
         for (int64_t at = 0; by_columns && at < count; at++)
             load_values(to + at * step, x, ms_coordinate(x, panel->first_row, column + at),
                         x->row_stride, step);

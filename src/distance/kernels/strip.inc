@@ -230,8 +230,11 @@ static uint64_t direct_distances(const ms_square *square, int64_t row, uint64_t 
         strip_chains(&metric->chain, &s, NULL, totals);
     else
         strip_plain(metric->term, &s, totals);
+    safe_range range = safe_range_of(metric);
+    if (ms_has_forms(metric)) /* about the centre, a row can be twice as long and as rough */
+        range.low *= 4;
     for (int v = 0; v < PANEL_VECTORS; v++) {
-        unsafe[v] = is_unsafe(safe_range_of(metric), totals[v]);
+        unsafe[v] = is_unsafe(range, totals[v]);
         totals[v] = root_of(metric, totals[v]);
     }
     copy_lanes(results_of_row(square, row), totals, lanes);
