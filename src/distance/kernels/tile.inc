@@ -279,6 +279,10 @@ static void add_square(const ms_square *square) {
     MS_ASSERT(square->begin >= 0 && square->end <= PANEL &&
               ms_term_is_gram(square->term) == !!square->gram);
     MS_ASSERT(!square->results || (!square->ragged && square->end - square->begin == PANEL));
+    if (square->end == 1 && square->term == MS_TERM_POWER_2) { /* a single query */
+        add_tile(MS_TERM_POWER_2, square, (tile_place){0, 0, 1, PANEL_VECTORS}, (lookahead){0});
+        return;
+    }
     if (square->ahead_bytes && square->term == MS_TERM_PRODUCT) {
         add_fetching_tiles(MS_TERM_PRODUCT, square);
         return;
