@@ -28,30 +28,42 @@ MS_INLINE vreal add_short_fit(const ms_short_fit *fit, vreal total, vreal d) {
     return vr_fma(sum, exponent_factor(fit->tables, d), total);
 }
 
+/* A row of the i panel against `width` vectors of the scaled chunk. */
+MS_INLINE void fit_vectors(const ms_square *square, int64_t row, const vreal *scaled, int width,
+                           vreal *totals) {
+    const ms_short_fit *fit = &square->job->metric->short_fit;
+    const real *values = (const real *)square->i_chunk.values + row;
+    vreal sums[PANEL_VECTORS] = {0};
+    for (int64_t column = 0; column < square->columns; column++) {
+        const vreal a = FIT_SCALE * vr_splat(values[column * square->i_chunk.step]);
+        MS_UNROLL
+        for (int v = 0; v < width; v++)
+            sums[v] = add_short_fit(fit, sums[v], a - scaled[column * PANEL_VECTORS + v]);
+    }
+    MS_UNROLL
+    for (int v = 0; v < width; v++)
+        totals[v] = sums[v];
+}
+
 /* The totals of the square's chunk, for each of its rows. */
 static void sum_short_fits(const ms_square *square, vreal totals[restrict][PANEL_VECTORS]) {
     MS_ASSERT(square->columns <= MS_LONGEST_CHUNK / 2);
-    const ms_short_fit *fit = &square->job->metric->short_fit;
-    const ms_columns rows = square->i_chunk;
     const ms_columns panel = square->j_chunk;
-    vreal scaled[MS_LONGEST_CHUNK / 2][PANEL_VECTORS];
+    vreal scaled[MS_LONGEST_CHUNK / 2 * PANEL_VECTORS];
     for (int64_t column = 0; column < square->columns; column++)
         for (int64_t v = 0; v < PANEL_VECTORS; v++)
-            scaled[column][v] =
+            scaled[column * PANEL_VECTORS + v] =
                 FIT_SCALE * vr_load((const real *)panel.values + column * panel.step + v * LANES);
     for (int64_t row = square->begin; row < square->end; row++) {
-        const int64_t columns = wanted_lanes(square, row) ? square->columns : 0;
-        vreal sums[PANEL_VECTORS] = {0};
-        for (int64_t column = 0; column < columns; column++) {
-            const vreal a =
-                FIT_SCALE * vr_splat(((const real *)rows.values)[column * rows.step + row]);
-            MS_UNROLL
+        const uint64_t lanes = wanted_lanes(square, row);
+        const uint64_t vector = ((uint64_t)1 << LANES) - 1;
+        memset(totals[row], 0, sizeof totals[row]);
+        if ((lanes & vector) && lanes >> (PANEL - LANES))
+            fit_vectors(square, row, scaled, PANEL_VECTORS, totals[row]);
+        else
             for (int v = 0; v < PANEL_VECTORS; v++)
-                sums[v] = add_short_fit(fit, sums[v], a - scaled[column][v]);
-        }
-        MS_UNROLL
-        for (int v = 0; v < PANEL_VECTORS; v++)
-            totals[row][v] = sums[v];
+                if (lanes >> (v * LANES) & vector)
+                    fit_vectors(square, row, scaled + v, 1, totals[row] + v);
     }
 }
 #endif
