@@ -15,8 +15,9 @@ enum {
     LEAST_GRAM_PAIRS = 96 * 95 / 2,
     LEAST_COUNTERPART_PAIRS = 192 * 191 / 2,
     LEAST_GRAM_ROWS = 12,
-    GUARD_COLUMNS = 12,     /* the guard takes what these save, */
-    FULL_GAIN_COLUMNS = 64, /* so rows shorter than this need more pairs */
+    LEAST_OUTLIER_ROWS = 48, /* a row's outliers meet a whole panel, however empty */
+    GUARD_COLUMNS = 12,      /* the guard takes what these save, */
+    FULL_GAIN_COLUMNS = 64,  /* so rows shorter than this need more pairs */
     MOST_GRAM_ROWS = 1 << 19,
     MOST_GRAM_COLUMNS = 1 << 19,
     /* Few rows gain from it too, while their packed copy stays in the last-level cache. */
@@ -46,7 +47,7 @@ static bool gains_from_gram(const ms_distance_plan *plan, ms_isa isa, int64_t fe
     /* At p = 1 the gain needs a maximum in one instruction. */
     return term && !(term == MS_TERM_LARGER && isa == MS_ISA_PORTABLE) && saved > 0 &&
            ms_all_entries(&plan->pairs) >= least * (FULL_GAIN_COLUMNS - GUARD_COLUMNS) / saved &&
-           fewer >= LEAST_GRAM_ROWS &&
+           fewer >= (term == MS_TERM_OUTLIERS ? LEAST_OUTLIER_ROWS : LEAST_GRAM_ROWS) &&
            (more <= MOST_GRAM_ROWS || fewer <= MS_MOST_STREAMING_ROWS) &&
            plan->pairs.a.columns <= MOST_GRAM_COLUMNS;
 }
