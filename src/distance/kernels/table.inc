@@ -2,7 +2,7 @@
 #include "distance/kernels/blocks.inc"
 #include "distance/kernels/few_rows.inc"
 #include "distance/kernels/pack.inc"
-#include "distance/kernels/tile.inc"
+#include "distance/kernels/square.inc"
 #include "distance/kernels/unpacked.inc"
 
 const ms_distance_kernels KERNEL_TABLE = {
