@@ -36,8 +36,8 @@ static void widen_bands(ms_select_plan *plan, int64_t room, int64_t margin) {
     const int64_t bands = ms_clamp(room / 3 / (2 * margin), 1, search->bands);
     const int64_t selectors = ms_min(bands, plan->threads);
     const int64_t each = room / (bands + 2 * selectors) - 2 * (int64_t)MS_KEY_SLACK;
-    const double deviation =
-        sqrt((double)ms_clamp(each, 0, length / bands + margin) * (double)plan->stream.stratum);
+    const int64_t most = ms_saturating_add(length / bands, margin);
+    const double deviation = sqrt((double)ms_clamp(each, 0, most) * (double)plan->stream.stratum);
     margin += (int64_t)(SIGMAS * deviation);
     const int64_t band = ms_min(each - margin, length / bands);
     /* In passes over the input. Selecting k ranks from a band takes 1 + log k over its keys. */
@@ -84,9 +84,8 @@ static int64_t plan_sample(ms_select_plan *plan) {
     const int64_t kept = ms_row_pitch(plan, search->capacity) * size;
     const int64_t spare = ms_max(kept, ms_row_pitch(plan, search->sample) * size);
     budget -= spare - kept;
-    return ms_clamp(
-        ms_max(budget / (kept + 2 * spare), (budget - 2 * spare * plan->threads) / kept), 1,
-        MOST_AT_ONCE);
+    const int64_t left = ms_max(budget, 0) - ms_saturating_mul(2 * spare, plan->threads);
+    return ms_clamp(ms_max(budget / (kept + 2 * spare), left / kept), 1, MOST_AT_ONCE);
 }
 
 /* How many slices are searched together. Interleaved ones span a page, so that a mapped file is
