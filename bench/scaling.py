@@ -81,7 +81,8 @@ JOBS = [
     call("median_filter", (2400, 2400), dtype="uint8", size=31),
     call("rolling_median", (12_500_000,), dtype="float64", window=11),
     call("rolling_median", (3_400_000,), dtype="float64", window=1001),
-    call("rolling_median", (1_800_000,), dtype="float64", window=100_001),
+    call("rolling_median", (2_600_000,), dtype="float64", window=30_001),
+    call("rolling_median", (2_000_000,), dtype="float64", window=100_001),
 ]
 
 

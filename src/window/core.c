@@ -161,7 +161,7 @@ static void collect(reader core, int64_t low, int64_t high, int64_t first, int64
     plan->kernels->fill(to + (between + lows) * size, count - between - lows, high);
 }
 
-ms_contents ms_load_with_short_core(const ms_window_batch *batch, const int64_t *corner) {
+ms_contents ms_load_with_short_core(ms_window_batch *batch, const int64_t *corner) {
     const ms_window_plan *plan = batch->job->plan;
     const ms_box_axis *axis = &plan->box.axis[0];
     const int size = plan->type.size;
@@ -181,8 +181,10 @@ ms_contents ms_load_with_short_core(const ms_window_batch *batch, const int64_t 
     int shift = 8 * size - bits;
     const int64_t nans = count_digits(core, ends, shift, bits);
     int64_t values = (core.layers.stop - core.layers.start) * axis->pitch - nans;
-    if (nans && !plan->has_gaps)
+    if (nans && !plan->has_gaps) { /* every result is NaN, so nothing need be sorted */
         values = 0;
+        batch->middles.lower = INT64_MAX;
+    }
     const int64_t dropped = ms_ceil_div(ms_max(values - room, 0), 2);
     const int64_t kept = values - 2 * dropped;
     ends[0].rank = dropped;
@@ -206,6 +208,9 @@ ms_contents ms_load_with_short_core(const ms_window_batch *batch, const int64_t 
     plan->kernels->fill(middle, room, ms_quiet_nan_key(plan->type.format.infinity));
     if (kept > 0)
         collect(core, ends[0].low, ends[1].low, dropped - passed_over, kept, middle + lead * size);
+    /* The kept keys then outnumber a window's others. */
+    if (dropped > 0 && kept > rim * axis->pitch)
+        batch->middles = (ms_key_pair){ends[0].low, ends[1].low};
     ms_contents contents = {
         .has_nan = nans > 0,
         .inside = {lead ? rim + lead : ms_clamp(-first, 0, rim),

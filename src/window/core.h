@@ -14,6 +14,6 @@ enum { MS_CORE_BYTES = 1 << 20 }; /* of a thread's scratch */
 /* Makes the longest axis the first, shortens it and sets the blocks. False if it is too short. */
 bool ms_shorten_box(ms_window_plan *plan, int64_t most_keys);
 
-ms_contents ms_load_with_short_core(const ms_window_batch *batch, const int64_t *corner);
+ms_contents ms_load_with_short_core(ms_window_batch *batch, const int64_t *corner);
 
 #endif

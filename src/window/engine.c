@@ -79,7 +79,7 @@ void ms_schedule_window(ms_window_plan *plan, midspan_plan *owner, const ms_view
     plan->shared = ms_plan_reserve(owner, plan->shared_bytes + plan->threads * plan->worker_bytes);
 }
 
-static ms_contents load_block(const ms_window_batch *batch, const int64_t *corner, char *keys) {
+static ms_contents load_block(ms_window_batch *batch, const int64_t *corner, char *keys) {
     const ms_window_plan *plan = batch->job->plan;
     const ms_box_axis *axis = &plan->box.axis[plan->box.longest];
     if (plan->dropped)
@@ -91,14 +91,22 @@ static ms_contents load_block(const ms_window_batch *batch, const int64_t *corne
         plan->rule.min_count};
 }
 
+/* On Zen 1, a scalar pass costs for each key what vector passes do for so many bytes. */
+enum { SCALAR_PASS_BYTES = 48 };
+
 /* Each pass doubles how far along an axis a key speaks for. This uses up the keys. */
 static void give_nans(const ms_window_plan *plan, char *keys, char *results) {
     const ms_box *box = &plan->box;
-    for (const ms_box_axis *axis = box->axis; axis < box->axis + box->rank; axis++)
+    for (const ms_box_axis *axis = box->axis; axis < box->axis + box->rank; axis++) {
+        if (axis->pitch == 1 && axis->side >= (int64_t)1 << (SCALAR_PASS_BYTES / plan->type.size)) {
+            plan->kernels->spread_nans_far(keys, box->keys, axis->side, plan->type.format.infinity);
+            continue;
+        }
         for (int64_t reach = 1; reach < axis->side; reach *= 2) {
             const int64_t distance = ms_min(reach, axis->side - reach) * axis->pitch;
             plan->kernels->spread_nans(keys, box->keys - distance, distance);
         }
+    }
     plan->kernels->copy_nans(results, keys, ms_result_span(box), plan->type.format.infinity);
 }
 
@@ -148,20 +156,26 @@ static int64_t batch_count(const ms_window_plan *plan) {
     return ms_ceil_div(plan->box.blocks, plan->batch);
 }
 
-/* Tasks that run together write far apart. Threads that meet the same fresh page each clear one. */
+/* Tasks that run together write far apart. Threads that meet the same fresh page each clear one.
+ * The last batch goes first, as both ends of a series are slow. */
 static int64_t batch_of(const ms_window_plan *plan, int64_t task) {
     const int64_t part = task % plan->threads;
     const int64_t longer_parts = batch_count(plan) % plan->threads;
-    return part * (batch_count(plan) / plan->threads) + ms_min(part, longer_parts) +
-           task / plan->threads;
+    const int64_t turn = part * (batch_count(plan) / plan->threads) + ms_min(part, longer_parts) +
+                         task / plan->threads;
+    return (turn > 0 ? turn : batch_count(plan)) - 1;
 }
 
 static void run_batch(void *context, int64_t task, int worker) {
     const ms_window_job *job = context;
     const ms_window_plan *plan = job->plan;
     char *own = job->workspace + plan->shared + plan->shared_bytes + worker * plan->worker_bytes;
-    const ms_window_batch batch = {job, own, own + plan->results, own + plan->scratch,
-                                   ms_team_cancel(job->team, worker)};
+    ms_window_batch batch = {job,
+                             own,
+                             own + plan->results,
+                             own + plan->scratch,
+                             ms_team_cancel(job->team, worker),
+                             {INT64_MIN, INT64_MAX}};
     const int64_t first = batch_of(plan, task) * plan->batch;
     const int64_t count = ms_min(plan->batch, plan->box.blocks - first);
     ms_contents contents[MS_SLOT_BYTES];

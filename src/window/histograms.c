@@ -88,7 +88,8 @@ static double plan_block(ms_window_plan *plan, const ms_window_limits *limits, i
                   vectors * (tallies * TALLY_NANOSECONDS + outputs * SEARCH_NANOSECONDS +
                              rows * (double)across->side * START_NANOSECONDS);
     if (is_wide(plan))
-        task += ms_sort_nanoseconds(plan) + (double)box->keys * BUCKET_NANOSECONDS +
+        task += ms_sort_nanoseconds(plan, (double)box->keys) +
+                (double)box->keys * BUCKET_NANOSECONDS +
                 outputs * (LOCATE_NANOSECONDS +
                            (double)own->bucket_keys / lanes / 2 * own->axes * SCAN_NANOSECONDS);
     return ms_lay_out(plan, limits, bytes, task);

@@ -130,6 +130,9 @@ typedef struct ms_window_kernels {
     /* Each of the first `count` keys takes the magnitude of the one `distance` further on, if that
      * is larger than its own. So a NaN spreads. */
     void (*spread_nans)(void *keys, int64_t count, int64_t distance);
+    /* Each key becomes a NaN if one lies among the `side` from it on. One pass, but a scalar one.
+     */
+    void (*spread_nans_far)(void *keys, int64_t count, int64_t side, int64_t infinity);
     /* Makes a result NaN where the key at its place is one. */
     void (*copy_nans)(void *results, const void *keys, int64_t count, int64_t infinity);
 

@@ -89,6 +89,7 @@ typedef struct ms_window_batch {
     char *results;
     char *scratch;
     ms_cancel cancel;
+    ms_key_pair middles; /* all medians lie from the one to the other */
 } ms_window_batch;
 
 /* The bounds on a plan. Tests lower them to reach the edges of blocks with small arrays. */

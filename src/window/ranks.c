@@ -34,8 +34,12 @@ static double lay_out(ms_window_plan *plan, const ms_window_limits *limits) {
     const ms_box_axis *axis = &box->axis[box->longest];
     const double face = (double)box->values / (double)axis->side;
     const double core = CORE_START_NANOSECONDS + face * (double)plan->dropped * CORE_NANOSECONDS;
+    /* A short core's keys span a part of the values, and the rims have as few keys among them. */
+    const double spanned = (double)axis->outputs / (double)(axis->side + plan->dropped);
+    const double sorted = plan->dropped ? (1 + 2 * spanned) / 3 : 1;
     const double task =
-        ms_sort_nanoseconds(plan) + (double)box->keys * KEY_NANOSECONDS +
+        ms_sort_nanoseconds(plan, (double)box->keys * sorted) +
+        (double)box->keys * KEY_NANOSECONDS +
         (double)axis->outputs * (SEARCH_NANOSECONDS + plan->planes * PLANE_NANOSECONDS) +
         (plan->dropped ? core * (double)ms_min(plan->type.size, CORE_BYTES_COUNTED) : 0);
     const int64_t bytes = ms_sort_bytes(box->keys) + set_bytes(box->keys);
@@ -50,6 +54,13 @@ static double plan_row(ms_window_plan *plan, const ms_window_limits *limits, int
     const int64_t room = ms_max(keys / (box->values / axis->side) - axis->side + 1, 1);
     axis->outputs = ms_ceil_div(axis->length, ms_ceil_div(axis->length, room));
     ms_measure_blocks(box);
+    if (box->blocks > plan->threads) { /* shorter blocks leave no thread idle at the end */
+        const int64_t lines = box->blocks / ms_ceil_div(axis->length, axis->outputs);
+        axis->outputs =
+            ms_ceil_div(axis->length, ms_saturating_add(box->blocks, plan->threads - 1) /
+                                          plan->threads * plan->threads / lines);
+        ms_measure_blocks(box);
+    }
     return lay_out(plan, limits);
 }
 

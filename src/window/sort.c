@@ -31,10 +31,9 @@ static int passes_for(int size) {
     return (int)ms_min(ms_ceil_div(8 * size, RADIX_BITS), PASSES);
 }
 
-double ms_sort_nanoseconds(const ms_window_plan *plan) {
-    const double keys = (double)plan->box.keys;
+double ms_sort_nanoseconds(const ms_window_plan *plan, double keys) {
     const double pass = keys > CACHED_KEYS ? UNCACHED_PASS_NANOSECONDS : PASS_NANOSECONDS;
-    return keys * KEY_NANOSECONDS +
+    return (double)plan->box.keys * KEY_NANOSECONDS +
            passes_for(plan->type.size) * (keys * pass + RADIX * DIGIT_NANOSECONDS);
 }
 
@@ -113,17 +112,36 @@ static void settle_ties(const ms_window_batch *batch, uint64_t *entries, uint64_
     }
 }
 
-MS_INLINE void make_entries(uint64_t *entries, const char *keys, int64_t count, int size,
-                            radix_counts counts) {
-    const int shift = (int)ms_max(8 * size - ROUND_BITS, 0);
+MS_INLINE uint64_t entry_of(const char *keys, int64_t place, int size) {
     const uint64_t sign = (uint64_t)1 << (8 * size - 1);
+    const uint64_t key = ms_load_bits(keys + place * size, size, false) ^ sign;
+    return key >> ms_max(8 * size - ROUND_BITS, 0) << MS_PLACE_BITS | (uint64_t)place;
+}
+
+/* Puts the keys beyond the middles at the two ends of `all`. The others go to `inner`, and it
+ * returns the places in `all` that are left for them. */
+MS_INLINE midspan_range make_entries(const ms_window_batch *batch, int size, uint64_t *all,
+                                     uint64_t *inner, radix_counts counts) {
+    const int64_t count = batch->job->plan->box.keys;
+    const ms_key_pair middles = batch->middles;
+    const char *keys = batch->keys;
+    midspan_range left = {0, count};
     memset(counts, 0, (size_t)passes_for(size) * sizeof *counts);
-    for (int64_t i = 0; i < count; i++) {
-        const uint64_t key = ms_load_bits(keys + i * size, size, false) ^ sign;
-        const uint64_t entry = key >> shift << MS_PLACE_BITS | (uint64_t)i;
-        entries[i] = entry;
-        tally(counts, entry, passes_for(size));
+    if (!batch->job->plan->dropped) {
+        for (int64_t i = 0; i < count; i++)
+            tally(counts, inner[i] = entry_of(keys, i, size), passes_for(size));
+        return left;
     }
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t key = ms_key_at(keys, i, size);
+        inner[i - left.start - (count - left.stop)] = all[left.start] = all[left.stop - 1] =
+            entry_of(keys, i, size);
+        left.start += key < middles.lower;
+        left.stop -= (key >= middles.lower) & (key > middles.upper);
+    }
+    for (int64_t i = 0; i < left.stop - left.start; i++)
+        tally(counts, inner[i], passes_for(size));
+    return left;
 }
 
 bool ms_sort_block(const ms_window_batch *batch, ms_sorted *sorted) {
@@ -133,18 +151,19 @@ bool ms_sort_block(const ms_window_batch *batch, ms_sorted *sorted) {
     uint64_t *first = (uint64_t *)batch->scratch;
     uint64_t *second = (uint64_t *)(batch->scratch + buffer_bytes(count));
     void *counts = batch->scratch + 2 * buffer_bytes(count);
-    if (size == 1)
-        make_entries(first, batch->keys, count, 1, counts);
-    else if (size == 2)
-        make_entries(first, batch->keys, count, 2, counts);
-    else if (size == 4)
-        make_entries(first, batch->keys, count, 4, counts);
-    else
-        make_entries(first, batch->keys, count, 8, counts);
-    uint64_t *entries = distribute(first, second, count, passes_for(size), counts, batch->cancel);
-    uint64_t *spare = entries == first ? second : first;
+    const midspan_range inner = size == 1   ? make_entries(batch, 1, first, second, counts)
+                                : size == 2 ? make_entries(batch, 2, first, second, counts)
+                                : size == 4 ? make_entries(batch, 4, first, second, counts)
+                                            : make_entries(batch, 8, first, second, counts);
+    const int64_t length = inner.stop - inner.start;
+    uint64_t *place = first + inner.start;
+    const bool in_place =
+        distribute(second, place, length, passes_for(size), counts, batch->cancel) == place;
     if (size == 8)
-        settle_ties(batch, entries, spare, count, counts);
-    *sorted = (ms_sorted){entries, (char *)spare};
+        settle_ties(batch, in_place ? place : second, in_place ? second : place, length, counts);
+    if (!in_place && length < count)
+        memcpy(place, second, (size_t)length * sizeof *second);
+    *sorted = in_place || length < count ? (ms_sorted){first, (char *)second}
+                                         : (ms_sorted){second, (char *)first};
     return !ms_cancelled(batch->cancel);
 }

@@ -15,9 +15,10 @@ typedef struct ms_sorted {
 /* How much of the scratch the sort takes. */
 int64_t ms_sort_bytes(int64_t keys);
 
-double ms_sort_nanoseconds(const ms_window_plan *plan);
+/* If so many of the keys lie within the middles. */
+double ms_sort_nanoseconds(const ms_window_plan *plan, double keys);
 
-/* False if the call was cancelled. */
+/* Keys beyond the batch's middles only get to the right side of those. False if cancelled. */
 bool ms_sort_block(const ms_window_batch *batch, ms_sorted *sorted);
 
 #endif

@@ -16,6 +16,15 @@ static void spread_nans(void *buffer, int64_t count, int64_t distance) {
                                       magnitudes(vkey_load(keys + i + distance))));
 }
 
+static void spread_nans_far(void *buffer, int64_t count, int64_t side, int64_t infinity) {
+    lane_key *keys = buffer;
+    for (int64_t i = count - 1, reached = count; i >= 0; i--) {
+        if ((uint64_t)(int64_t)keys[i] + (uint64_t)infinity > 2 * (uint64_t)infinity)
+            reached = i + 1 - side;
+        keys[i] = i >= reached ? KEY_MAX : 0;
+    }
+}
+
 static void copy_nans(void *buffer, const void *keys, int64_t count, int64_t infinity) {
     lane_key *results = buffer;
     const vkey quiet_nan = vkey_splat((lane_key)ms_quiet_nan_key(infinity));

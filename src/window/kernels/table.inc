@@ -15,6 +15,7 @@ const ms_window_kernels MS_FOR_TARGET(MS_PASTE(ms_window, MS_KEY_BITS)) = {
     .locate_row = locate_row,
     .slide_ranks = slide_ranks,
     .spread_nans = spread_nans,
+    .spread_nans_far = spread_nans_far,
     .copy_nans = copy_nans,
     .count_gaps = count_gaps,
     .mark_gaps = mark_gaps,
