@@ -60,9 +60,9 @@ static int64_t plan_sample(ms_select_plan *plan) {
     const int64_t length = plan->question.length;
     const int64_t bands = ms_min(plan->question.ranks, MS_MOST_RANGES);
     int64_t budget = budget_of(plan);
-    /* Slices that share cache lines share the misses too. */
+    /* Slices that share cache lines share the misses too. 28 was quickest at 100,000 rows. */
     const int64_t smallest = plan->group > 1
-                                 ? ms_clamp(length / 40, SMALLEST_SAMPLE / 2, 2L * SMALLEST_SAMPLE)
+                                 ? ms_clamp(length / 28, SMALLEST_SAMPLE / 2, 2L * SMALLEST_SAMPLE)
                                  : SMALLEST_SAMPLE;
     const int64_t wanted = ms_clamp(
         (int64_t)(pow((double)length * (double)ms_min(plan->question.ranks, 4 * bands), 2.0 / 3) /
