@@ -49,6 +49,57 @@ def test_a_few_queries_find_their_copies_among_many_rows(columns, metric, dtype)
     assert_same_bits(midspan.cdist(queries, rows, metric, threads=7), found)
 
 
+@pytest.mark.parametrize("metric", ANGULAR)
+@pytest.mark.parametrize("spread", [1e-3, 1e-5])
+def test_small_angles_near_the_centre_and_far_from_it(spread, metric):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(64) + spread * rng.standard_normal((200, 64))
+    x[1:5] *= -1  # the sample skips these
+    x = x.astype(np.float32)
+    assert_accurate(midspan.cdist(x, None, metric)[:10], cdist(x[:10], x, metric), metric)
+
+
+@pytest.mark.parametrize("exponent", range(-28, -22))
+def test_a_fitted_power_of_the_smallest_steps(exponent):
+    x = np.ldexp(1 + np.arange(48)[:, None] * 2.0**-23, exponent).astype(np.float32)
+    assert_accurate(midspan.cdist(x, x, 1.2), cdist(x, x, 1.2), 1.2)
+
+
+@pytest.mark.parametrize("metric", [1, 2, 1.7, np.inf, "correlation"])
+def test_two_sets_of_rows_long_enough_to_be_cut_up(metric):
+    rng = np.random.default_rng(0)
+    a, b = (rng.standard_normal((rows, 16500), np.float32) + 1 for rows in (100, 193))
+    b[-1] = a[1]
+    b[1, -1] = 1e5  # only a panel's last piece shows it
+    found = midspan.cdist(a, b, metric, threads=1)
+    some = [0, 1, 50, -1]
+    assert_accurate(found[np.ix_(some, some)], cdist(a[some], b[some], metric), metric)
+    assert_same_bits(midspan.cdist(a, b, metric, threads=37), found)
+
+
+def test_jaccard_counts_the_bits_of_every_piece():
+    rng = np.random.default_rng(0)
+    a, b = rng.random((2, 5, 140000)) < 0.3
+    expected = distance.cdist(a, a, "jaccard"), distance.cdist(a, b, "jaccard")
+    np.testing.assert_allclose(
+        midspan.cdist(a, None, "jaccard", dtype=np.float32), expected[0], 1e-5
+    )
+    np.testing.assert_allclose(midspan.cdist(a, b, "jaccard", dtype=np.float32), expected[1], 1e-5)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_few_long_rows_of_output_leave_their_surroundings_alone(order):
+    rng = np.random.default_rng(0)
+    a, b = rng.random((8, 1), np.float32), rng.random((600000, 1), np.float32)
+    frame = np.full((10, len(b) + 2), -1, np.float32)
+    out = frame[1:-1, 1:-1]
+    if order == "C":
+        midspan.cdist(a, b, 1, out=out, threads=2)
+    else:
+        midspan.cdist(b, a, 1, out=out.T, threads=2)
+    np.testing.assert_array_equal(frame, np.pad(abs(a - b.T), 1, constant_values=-1))
+
+
 @each_metric
 @pytest.mark.parametrize("dtype", [np.float64, np.int16, bool])
 def test_agrees_with_scipy(metric, dtype):
