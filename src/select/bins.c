@@ -39,8 +39,8 @@ typedef struct binning {
     ms_walk walk;
     const ms_bin_plan *plan;
     ms_bin_map map;
-    uint32_t
-        *counts; /* a row for each part. The first gets the sums, then the wanted bins' numbers */
+    /* A row for each part. The first gets the sums, then the wanted bins' numbers. */
+    uint32_t *counts;
     uint8_t *flags; /* for each bin, whether it is wanted */
     wanted_bin *wanted;
     int64_t wanted_count;
@@ -123,10 +123,10 @@ static spread spread_of(const char *sample, int size, int64_t above, int64_t bel
 static ms_bin_map map_for(const char *sample, int size, int64_t bins) {
     const int64_t top = ms_largest_key(size);
     const spread all = spread_of(sample, size, ~top, top);
+    if (all.low >= all.high)
+        return (ms_bin_map){~top, top, 0, 8 * size - __builtin_ctzll((uint64_t)bins)};
     const spread inner = spread_of(sample, size, all.low, all.high);
     const spread used = inner.low < inner.high ? inner : all;
-    if (used.low >= used.high)
-        return (ms_bin_map){~top, top, 0, 8 * size - __builtin_ctzll((uint64_t)bins)};
     const int64_t margin = (used.most - used.least) / 4 + 1;
     ms_bin_map map = {ms_max(used.low, ~top + margin) - margin,
                       ms_min(used.high, top - margin) + margin, ms_max(used.least - margin, 0), 0};

@@ -1,4 +1,5 @@
 /* Large and hostile inputs: work, memory, threads, 64-bit counts and cancelling. */
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -125,6 +126,26 @@ static void many_ranks_take_two_passes(void **state) {
     }
     test_free(work);
     midspan_plan_destroy(&plan->base);
+}
+
+/* The sample then has no range to spread the bins over. */
+static void many_ranks_of_a_slice_that_is_nearly_all_nan(void **state) {
+    (void)state;
+    enum { RANKS = 9 };
+    double q[RANKS], found[RANKS];
+    for (int i = 0; i < BINNED; i++)
+        binned[i] = NAN;
+    for (int i = 0; i < RANKS; i++) {
+        q[i] = (double)i / (RANKS - 1);
+        binned[BINNED / 2 - i] = i - 4;
+    }
+    const midspan_tensor x = {binned, MIDSPAN_FLOAT64, 1, (int64_t[]){BINNED}, NULL, 0};
+    const midspan_tensor values = {found, MIDSPAN_FLOAT64, 1, (int64_t[]){RANKS}, NULL, 0};
+    assert_int_equal(midspan_quantile(&x, q, RANKS, MIDSPAN_QUANTILE_LINEAR, &values, NULL,
+                                      &(midspan_select_options){.skip_nan = true}),
+                     MIDSPAN_OK);
+    for (int i = 0; i < RANKS; i++)
+        assert_true(found[i] == i - 4);
 }
 
 /* The sampled places hold one value and the rest spread over every scale, so that each round can
@@ -286,6 +307,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fooled_sample_costs_a_pass_for_each_bit_at_most),
         cmocka_unit_test(many_ranks_take_two_passes),
+        cmocka_unit_test(many_ranks_of_a_slice_that_is_nearly_all_nan),
         cmocka_unit_test(keys_that_fool_every_round_are_selected),
         cmocka_unit_test(threads_change_no_bit),
         cmocka_unit_test(indices_follow_the_axes_and_not_memory),
