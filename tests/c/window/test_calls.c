@@ -235,6 +235,68 @@ TEST(means_ignore_the_callers_rounding) {
     assert_true(means[1] == 1);
 }
 
+/* Long boxes spread their NaNs in another way than short ones. */
+TEST(a_nan_reaches_just_the_boxes_that_hold_it) {
+    enum { LENGTH = 12000, PLACE = 6000 };
+    static double doubles[2][LENGTH] = {{[PLACE] = -NAN}};
+    static float floats[2][LENGTH] = {{[PLACE] = NAN}};
+    const int64_t shape[] = {LENGTH}, sides[] = {63, 64, 65, 4095, 4096, 4097};
+    for (const int64_t *side = sides; side < sides + sizeof sides / sizeof *sides; side++) {
+        const midspan_tensor tensors[] = {{doubles[0], MIDSPAN_FLOAT64, 1, shape, NULL, 0},
+                                          {doubles[1], MIDSPAN_FLOAT64, 1, shape, NULL, 0},
+                                          {floats[0], MIDSPAN_FLOAT32, 1, shape, NULL, 0},
+                                          {floats[1], MIDSPAN_FLOAT32, 1, shape, NULL, 0}};
+        assert_int_equal(midspan_median_filter(&tensors[0], side, &tensors[1], NULL), MIDSPAN_OK);
+        assert_int_equal(midspan_median_filter(&tensors[2], side, &tensors[3], NULL), MIDSPAN_OK);
+        for (int64_t i = 0; i < LENGTH; i++) {
+            const int64_t first = i - *side / 2;
+            if (first <= PLACE && PLACE < first + *side)
+                assert_true(isnan(doubles[1][i]) && isnan(floats[1][i]));
+            else
+                assert_true(doubles[1][i] == 0 && floats[1][i] == 0);
+        }
+    }
+}
+
+enum { SERIES = 1 << 20 };
+static int32_t series[SERIES];
+static const ms_select_kernels *real_kernels;
+static bool changed;
+
+static ms_census changing_bracket(const void *keys, int64_t count, int64_t low, int64_t high,
+                                  void *kept) {
+    for (int i = 0; !changed && i < SERIES; i++)
+        series[i] = (int32_t)low;
+    changed = true;
+    return real_kernels->bracket(keys, count, low, high, kept);
+}
+
+/* Once the histograms promise that its middle fits the scratch, every value moves there. */
+TEST(a_core_that_changes_stays_in_the_workspace) {
+    enum { OUTPUTS = 1000 };
+    uint64_t seed = 1;
+    for (int i = 0; i < SERIES; i++)
+        series[i] = (int32_t)random_bits(&seed);
+    int32_t medians[OUTPUTS];
+    const midspan_tensor x = {NULL, MIDSPAN_INT32, 1, (int64_t[]){SERIES}, NULL, 0};
+    const midspan_tensor out = {NULL, MIDSPAN_INT32, 1, (int64_t[]){OUTPUTS}, NULL, 0};
+    const midspan_filter_options options = {
+        .range = &(midspan_range){SERIES / 2, SERIES / 2 + OUTPUTS}, .execution.threads = 1};
+    ms_sliding_plan plan;
+    assert_int_equal(
+        ms_plan_median_filter(&plan, &x, (int64_t[]){SERIES / 2}, &out, &options,
+                              (ms_window_tuning){ms_isa_default(), .regime = MS_WINDOW_CORES}),
+        MIDSPAN_OK);
+    ms_select_kernels changing = *(real_kernels = plan.window.type.kernels);
+    changing.bracket = changing_bracket;
+    plan.window.type.kernels = &changing;
+    const guarded space = guarded_alloc(midspan_plan_workspace_size(&plan.base), GUARD_AFTER);
+    assert_int_equal(midspan_run_sliding(&plan.base, series, medians, space.data, space.size),
+                     MIDSPAN_OK);
+    assert_true(changed);
+    guarded_free(space);
+}
+
 static bool refuse(void *context, double fraction) {
     *(double *)context = fraction;
     return false;
@@ -261,6 +323,8 @@ int main(void) {
         cmocka_unit_test(networks_fit_their_estimates),
         cmocka_unit_test(every_regime_keeps_to_the_stated_stack_and_raises_no_flag),
         cmocka_unit_test(means_ignore_the_callers_rounding),
+        cmocka_unit_test(a_nan_reaches_just_the_boxes_that_hold_it),
+        cmocka_unit_test(a_core_that_changes_stays_in_the_workspace),
         cmocka_unit_test(a_long_block_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
