@@ -79,8 +79,9 @@ static void pack_panel(const ms_operands *job, const ms_gram *gram, const ms_poi
     const ms_metric *metric = job->metric;
     const int64_t step = panel->step;
     const int64_t rows = ms_min(PANEL, x->rows - panel->first_row);
-    const bool by_columns = metric->preparation == MS_AS_STORED && rows == step &&
-                            (x->columns < QUAD_LANES || llabs(x->row_stride) < llabs(x->column_stride));
+    const bool by_columns =
+        metric->preparation == MS_AS_STORED && rows == step &&
+        (x->columns < QUAD_LANES || llabs(x->row_stride) < llabs(x->column_stride));
     if (step < PANEL && columns.stop == metric->columns)
         memset((real *)panel->values + (columns.stop - columns.start) * step, 0,
                PANEL * sizeof(real));
