@@ -136,8 +136,10 @@ static int64_t run_unpacked(band *work, midspan_range panels) {
     return j;
 }
 
-/* Stores a segment's totals, which lie in one or two parts. With none, joins all the segments'. */
-static void move_segments(const band *work, midspan_range panels, int64_t parts) {
+/* What a block's totals do: become the join of all the stored segments, or are stored as one. */
+typedef enum segment_move { JOIN_ALL, STORE, STORE_WITH_FOLDED } segment_move;
+
+static void move_segments(const band *work, midspan_range panels, segment_move move) {
     const ms_distance_plan *plan = work->run->plan;
     const ms_panel_plan *layout = &plan->panel;
     const int64_t side = plan->kernels->panel_rows;
@@ -152,9 +154,9 @@ static void move_segments(const band *work, midspan_range panels, int64_t parts)
             char *totals =
                 work->scratch + (j - panels.start) * side_bytes +
                 (row - work->panels.start * side) * work->square.pitch * plan->kernels->real_size;
-            if (parts > 0)
+            if (move != JOIN_ALL)
                 plan->kernels->join(plan->metric.term, stored + work->segment * side_bytes, totals,
-                                    layout->folded, parts);
+                                    layout->folded, move == STORE ? 1 : 2);
             else
                 plan->kernels->join(plan->metric.term, totals, stored, side_bytes,
                                     layout->segments);
@@ -177,7 +179,7 @@ static bool add_chunks(band *work, midspan_range panels) {
             columns.stop = chunks * (work->segment + 1) / layout->segments * chunk;
     }
     if (joins)
-        move_segments(work, panels, 0);
+        move_segments(work, panels, JOIN_ALL);
     ms_square *square = &work->square;
     int64_t chunks = 0;
     for (int64_t column = columns.start; column < columns.stop; column += chunk, chunks++) {
@@ -189,7 +191,8 @@ static bool add_chunks(band *work, midspan_range panels) {
         add_chunk(work, panels, column, chunks);
     }
     if (!finishes)
-        move_segments(work, panels, layout->folded && chunks > MS_CHUNKS_PER_FOLD ? 2 : 1);
+        move_segments(work, panels,
+                      layout->folded && chunks > MS_CHUNKS_PER_FOLD ? STORE_WITH_FOLDED : STORE);
     return finishes;
 }
 

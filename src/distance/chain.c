@@ -29,8 +29,10 @@ static void fit_mantissa(double *sums, int terms, double origin, double power) {
 /* Returns the step of the next table. */
 static double fill_table(float *table, int entries, double first, double step) {
     double power = 1;
-    for (int entry = 0; entry < entries; entry++, power *= step)
+    for (int entry = 0; entry < entries; entry++) {
         table[entry] = (float)(first * power);
+        power *= step;
+    }
     return power;
 }
 
@@ -42,7 +44,7 @@ static void fill_tables(float tables[MS_FIT_TABLES][8], double fraction) {
 
 /* Zero shares the lowest entries. Those must not be subnormal, which would be slow. */
 void ms_set_short_fit(ms_short_fit *fit, double p) {
-    enum { LOG_LOWEST = MS_LOG_MOST_MODERATE - 63 };
+    enum { LOG_LOWEST = MS_LOG_MOST_MODERATE - MS_FIT_BINADES };
     double series[MS_SHORT_FIT_TERMS];
     fit_mantissa(series, MS_SHORT_FIT_TERMS, 0, p);
     for (int i = 0; i < MS_SHORT_FIT_TERMS; i++)
@@ -51,9 +53,12 @@ void ms_set_short_fit(ms_short_fit *fit, double p) {
     const double step = fill_table(fit->tables[0], 8, highest, exp2(p));
     double power = exp2(LOG_LOWEST * p);
     fill_table(fit->tables[1], 8, power, step);
-    for (int entry = 0; power * fabs(highest) < FLT_MIN; entry++, power *= step)
+    for (int entry = 0; power * fabs(highest) < FLT_MIN; entry++) {
         fit->tables[1][entry] = 0;
-    fit->least = power;
+        power *= step;
+    }
+    /* A term may be off by `power`, and a difference by 2^(LOG_LOWEST + 1). */
+    fit->least = fmax(ldexp(power, FLT_MANT_DIG), exp2((LOG_LOWEST + 1 + FLT_MANT_DIG) * p));
 }
 
 void ms_set_chain(ms_chain *chain, double p, bool wide) {

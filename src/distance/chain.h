@@ -28,12 +28,18 @@ typedef struct ms_chain {
     float tables[MS_FIT_TABLES][8];
 } ms_chain;
 
-/* For 1 < p < 3, all of d^p is as smooth as its fraction, and takes no chain. If values are 0 or
- * moderate in size, their differences also span few enough exponents for two tables. */
-enum { MS_LOG_LEAST_MODERATE = -24, MS_LOG_MOST_MODERATE = 15, MS_SHORT_FIT_TERMS = 6 };
+/* For 1 < p < 3, all of d^p is as smooth as its fraction, and takes no chain. Between rows whose
+ * largest values are moderate, the differences that matter span few enough binades for two tables.
+ */
+enum {
+    MS_LOG_LEAST_MODERATE = -16,
+    MS_LOG_MOST_MODERATE = 15,
+    MS_FIT_BINADES = 63,
+    MS_SHORT_FIT_TERMS = 6
+};
 
 typedef struct ms_short_fit {
-    double least;                     /* a term may be off by this, near 0 */
+    double least; /* the mean term from which nothing shows of how tiny ones are treated */
     float series[MS_SHORT_FIT_TERMS]; /* in -m, from 1 down; a term is good to 16 roundings */
     float tables[2][8];               /* for the exponent of d / 2^MS_LOG_MOST_MODERATE */
 } ms_short_fit;

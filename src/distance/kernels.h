@@ -20,7 +20,7 @@ typedef struct ms_panel {
     void *values;
     int64_t step; /* values from one column to the next */
     int64_t first_row;
-    void *norms; /* for each row: in the Gram form; or its count of bits; or of immoderate parts */
+    void *norms;    /* one for each row; kernels/norms.inc says what it means for each term */
     ms_form *forms; /* likewise, if the metric has them */
 } ms_panel;
 

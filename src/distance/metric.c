@@ -22,6 +22,10 @@ static const double PLAIN_NS = 0.3, SQRT_NS = 1.6, POWER_NS = 4;
  * 2%. */
 enum { LEAST_SURVEYED_ROWS = 200 };
 
+/* The short fit scales and marks each row. One query would not repay that, and a larger triangle
+ * has no room for the marks. */
+enum { MOST_FITTED_ROWS = 1 << 19 };
+
 /* The most columns of zeros that pad a row. */
 enum { PADDING_COLUMNS = 64 };
 
@@ -121,8 +125,8 @@ static void set_gram_form(ms_metric *metric, double spent) {
 static void set_short_fit(ms_metric *metric) {
     metric->has_short_fit = true;
     ms_set_short_fit(&metric->short_fit, metric->p);
-    metric->shortcut_low = fmax(
-        metric->safe_low, ldexp(metric->short_fit.least * (double)metric->columns, FLT_MANT_DIG));
+    metric->shortcut_low =
+        fmax(metric->safe_low, metric->short_fit.least * (double)metric->columns);
 }
 
 /* A slope magnifies the distance's rounding p times, and the root of a small p its own. */
@@ -173,8 +177,6 @@ static void set_minkowski(ms_metric *metric, const ms_points *x) {
         set_units(metric);
     if (p == 2 || (p == 1 && !metric->wide) || isinf(p))
         set_gram_form(metric, 0);
-    if (metric->chain.last == MS_FACTOR_FITTED && p > 1 && p < 3)
-        set_short_fit(metric);
     set_slope(metric);
 }
 
@@ -274,6 +276,9 @@ void ms_choose_metric(ms_metric *metric, ms_norm norm, const ms_pairs *pairs,
         ms_min(pairs->a.rows, pairs->b.rows) >= LEAST_SURVEYED_ROWS)
         metric->least_tame =
             2 * sqrt(metric->safe_low) / (metric->wide ? DBL_EPSILON : FLT_EPSILON);
+    if (metric->chain.last == MS_FACTOR_FITTED && norm.p > 1 && norm.p < 3 &&
+        ms_min(pairs->a.rows, pairs->b.rows) > 1 && !(pairs->upper && x->rows > MOST_FITTED_ROWS))
+        set_short_fit(metric);
     metric->by_strips = !metric->term ||
                         (metric->term == MS_TERM_CHAIN && !metric->has_short_fit) ||
                         metric->divisor_term;

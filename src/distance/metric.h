@@ -100,7 +100,7 @@ typedef struct ms_metric {
     double least_tame;
     ms_term gram_term;  /* none, or a form with fewer operations that rests on a guard: */
     double guard;       /* its total holds from this share of the sum of its rows' norms */
-    bool has_short_fit; /* instead of the chain, between panels whose values are moderate */
+    bool has_short_fit; /* instead of the chain, between moderate rows */
     ms_short_fit short_fit;
     double shortcut_low; /* the least total that holds in either of those ways */
 

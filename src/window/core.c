@@ -209,7 +209,7 @@ ms_contents ms_load_with_short_core(ms_window_batch *batch, const int64_t *corne
     if (kept > 0)
         collect(core, ends[0].low, ends[1].low, dropped - passed_over, kept, middle + lead * size);
     /* The kept keys then outnumber a window's others. */
-    if (dropped > 0 && kept > rim * axis->pitch)
+    if (dropped > 0)
         batch->middles = (ms_key_pair){ends[0].low, ends[1].low};
     ms_contents contents = {
         .has_nan = nans > 0,

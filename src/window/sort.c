@@ -134,8 +134,9 @@ MS_INLINE midspan_range make_entries(const ms_window_batch *batch, int size, uin
     }
     for (int64_t i = 0; i < count; i++) {
         const int64_t key = ms_key_at(keys, i, size);
-        inner[i - left.start - (count - left.stop)] = all[left.start] = all[left.stop - 1] =
-            entry_of(keys, i, size);
+        const int64_t inner_so_far = i - left.start - (count - left.stop);
+        /* It is written to all three places, and stays where the count moves on. */
+        inner[inner_so_far] = all[left.start] = all[left.stop - 1] = entry_of(keys, i, size);
         left.start += key < middles.lower;
         left.stop -= (key >= middles.lower) & (key > middles.upper);
     }

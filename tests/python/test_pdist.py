@@ -128,7 +128,7 @@ def test_every_p_of_a_chain_on_every_mantissa(rng):
 
 
 @pytest.mark.parametrize("p", [1.001, 1.7, 2.999])
-@pytest.mark.parametrize("exponent", [-60, -45, -25, -24, -23, 13, 14, 15, 16, 60])
+@pytest.mark.parametrize("exponent", [-60, -45, -25, -24, -17, -16, 13, 14, 15, 16, 60])
 def test_a_fitted_power_at_the_edges_of_moderate_values(rng, p, exponent):
     x = np.ldexp(rng.uniform(1, 2, (60, 5)) * rng.choice([-1, 1], (60, 5)), exponent)
     x = x.astype(np.float32)
@@ -136,6 +136,21 @@ def test_a_fitted_power_at_the_edges_of_moderate_values(rng, p, exponent):
     x[2::4] = x[::4]
     x[50:, 0] = 1
     check(x, p)
+
+
+@pytest.mark.parametrize("p", [1.001, 1.7, 2.999])
+def test_a_fitted_power_of_tiny_differences_in_moderate_rows(rng, p):
+    x = np.ldexp(rng.uniform(-2, 2, (120, 5)), np.repeat(np.arange(-75, -15, 2), 4)[:, None])
+    x[:, 0] = 1
+    check(x.astype(np.float32), p)
+
+
+@pytest.mark.parametrize("odd", [1e-9, 1e9, nan])
+def test_a_rows_fitted_power_does_not_depend_on_its_neighbours(rng, odd):
+    b = rng.standard_normal((100, 8), np.float32)
+    b[-1], b[-2, 0] = b[0], odd
+    found = midspan.cdist(b[0] + rng.standard_normal((100, 8), np.float32) / 100, b, p=1.7)
+    assert_same_bits(found[:, -1], found[:, 0])
 
 
 @pytest.mark.parametrize("propagate_nan", [False, True])

@@ -1,7 +1,7 @@
 /* What a packed panel keeps for each of its rows. */
 #pragma once
 
-#include "distance/kernels/short_fit.inc"
+#include "distance/kernels/strip.inc"
 
 enum { NORM_CHUNK = 8 }; /* short, to leave the error budget to the products */
 
@@ -48,6 +48,20 @@ static void count_bits(const ms_panel *panel, int64_t columns) {
         }
         vr_store((real *)panel->norms + lane, counted);
     }
+}
+
+/* 0 for a row that the short fit takes, else NaN. */
+static void mark_immoderate(const ms_panel *panel, int64_t columns) {
+    const real least = (real)1 / (1 << -MS_LOG_LEAST_MODERATE);
+    vreal sizes[PANEL_VECTORS];
+    strip_plain(MS_TERM_MAX_NAN,
+                &(strip){&ZERO, 0, panel->values, panel->step, columns, MS_LONGEST_CHUNK}, sizes);
+    for (int v = 0; v < PANEL_VECTORS; v++) {
+        const vmask moderate =
+            (sizes[v] < 1 << MS_LOG_MOST_MODERATE) & ((sizes[v] >= least) | (sizes[v] == 0));
+        sizes[v] = vr_keep(~moderate, vr_splat(NAN));
+    }
+    memcpy(panel->norms, sizes, sizeof sizes);
 }
 
 static void find_norms(const ms_operands *job, const ms_gram *gram, const ms_panel *panel,

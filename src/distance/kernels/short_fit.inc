@@ -3,21 +3,27 @@
 
 #include "distance/kernels/strip.inc"
 
-static const real FIT_SCALE = (real)1 / (1 << MS_LOG_MOST_MODERATE);
+#if MS_REAL_BITS == 32
+enum { FITTED_COLUMNS = MS_LONGEST_CHUNK / 2 };
 
-/* All rows share the verdict. */
-static void mark_immoderate(const ms_panel *panel, int64_t columns) {
-    const real least = (real)1 / (1 << -MS_LOG_LEAST_MODERATE);
-    vmask moderate = ~(vmask){0};
-    for (int64_t at = 0; at < columns * panel->step; at += LANES) {
-        const vreal size = vr_abs(vr_load((const real *)panel->values + at));
-        moderate &= (size < 1 / FIT_SCALE) & ((size >= least) | (size == 0));
-    }
-    for (int64_t lane = 0; lane < PANEL; lane += LANES)
-        vr_store((real *)panel->norms + lane, vr_splat(vr_lanes_set(~moderate) ? 1 : 0));
+/* Moderate values come out below 1, and as multiples of the least difference that the tables have.
+ * Only the tiniest need rounding for that. */
+MS_INLINE vreal scaled_for_fit(vreal values) {
+    const vreal scaled = values * (1.0F / (1 << MS_LOG_MOST_MODERATE));
+    const real rounder = 1.0F / ((int64_t)1 << (MS_FIT_BINADES - 1 - REAL_FRACTION));
+    const vreal signed_rounder =
+        (vreal)((vbits)vr_splat(rounder) | ((vbits)values ^ (vbits)vr_abs(values)));
+    return vr_select(vr_abs(scaled) < rounder, (scaled + signed_rounder) - signed_rounder, scaled);
 }
 
-#if MS_REAL_BITS == 32
+/* Copies `width` vectors of each of a chunk's columns, from a row on. */
+MS_INLINE void scale_chunk(vreal *to, ms_columns chunk, int64_t columns, int64_t row, int width) {
+    for (int64_t column = 0; column < columns; column++)
+        for (int64_t v = 0; v < width; v++)
+            *to++ = scaled_for_fit(
+                vr_load((const real *)chunk.values + column * chunk.step + row + v * LANES));
+}
+
 /* For a scaled difference. That is below 2, so setting bits leaves its mantissa. */
 MS_INLINE vreal add_short_fit(const ms_short_fit *fit, vreal total, vreal d) {
     const vreal negated_mantissa = (vreal)((vbits)d | (vbits)vr_splat(-1));
@@ -28,42 +34,33 @@ MS_INLINE vreal add_short_fit(const ms_short_fit *fit, vreal total, vreal d) {
     return vr_fma(sum, exponent_factor(fit->tables, d), total);
 }
 
-/* A row of the i panel against `width` vectors of the scaled chunk. */
-MS_INLINE void fit_vectors(const ms_square *square, int64_t row, const vreal *scaled, int width,
-                           vreal *totals) {
+/* One lane of the scaled `rows` against `width` vectors of the scaled panel. */
+MS_INLINE void fit_vectors(const ms_square *square, const vreal *rows, int64_t lane,
+                           const vreal *panel, int width, vreal *totals) {
     const ms_short_fit *fit = &square->job->metric->short_fit;
-    const real *values = (const real *)square->i_chunk.values + row;
     vreal sums[PANEL_VECTORS] = {0};
     for (int64_t column = 0; column < square->columns; column++) {
-        const vreal a = FIT_SCALE * vr_splat(values[column * square->i_chunk.step]);
+        const vreal a = vr_splat(rows[column][lane]);
         MS_UNROLL
         for (int v = 0; v < width; v++)
-            sums[v] = add_short_fit(fit, sums[v], a - scaled[column * PANEL_VECTORS + v]);
+            sums[v] = add_short_fit(fit, sums[v], a - panel[column * PANEL_VECTORS + v]);
     }
     MS_UNROLL
     for (int v = 0; v < width; v++)
         totals[v] = sums[v];
 }
 
-/* The totals of the square's chunk, for each of its rows. */
-static void sum_short_fits(const ms_square *square, vreal totals[restrict][PANEL_VECTORS]) {
-    MS_ASSERT(square->columns <= MS_LONGEST_CHUNK / 2);
-    const ms_columns panel = square->j_chunk;
-    vreal scaled[MS_LONGEST_CHUNK / 2 * PANEL_VECTORS];
-    for (int64_t column = 0; column < square->columns; column++)
-        for (int64_t v = 0; v < PANEL_VECTORS; v++)
-            scaled[column * PANEL_VECTORS + v] =
-                FIT_SCALE * vr_load((const real *)panel.values + column * panel.step + v * LANES);
-    for (int64_t row = square->begin; row < square->end; row++) {
-        const uint64_t lanes = wanted_lanes(square, row);
-        const uint64_t vector = ((uint64_t)1 << LANES) - 1;
-        memset(totals[row], 0, sizeof totals[row]);
-        if ((lanes & vector) && lanes >> (PANEL - LANES))
-            fit_vectors(square, row, scaled, PANEL_VECTORS, totals[row]);
-        else
-            for (int v = 0; v < PANEL_VECTORS; v++)
-                if (lanes >> (v * LANES) & vector)
-                    fit_vectors(square, row, scaled + v, 1, totals[row] + v);
+/* A row's totals over the square's chunk. A vector with no pair to fit keeps its own. */
+MS_INLINE void fit_row(const ms_square *square, int64_t row, const vreal *rows, const vreal *panel,
+                       vreal totals[PANEL_VECTORS]) {
+    const uint64_t lanes = wanted_lanes(square, row) & fitted_lanes(square, row);
+    const uint64_t vector = ((uint64_t)1 << LANES) - 1;
+    if ((lanes & vector) && lanes >> (PANEL - LANES)) {
+        fit_vectors(square, rows, row % LANES, panel, PANEL_VECTORS, totals);
+        return;
     }
+    for (int v = 0; v < PANEL_VECTORS; v++)
+        if (lanes >> (v * LANES) & vector)
+            fit_vectors(square, rows, row % LANES, panel + v, 1, totals + v);
 }
 #endif

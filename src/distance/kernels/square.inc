@@ -74,10 +74,17 @@ static void add_strips(const ms_square *square) {
 
 #if MS_REAL_BITS == 32
 static MS_NOINLINE void add_fitted_tiles(const ms_square *square) {
-    vreal totals[PANEL][PANEL_VECTORS];
-    sum_short_fits(square, totals);
-    for (int64_t row = square->begin; row < square->end; row++)
-        keep_tile(MS_TERM_CHAIN, square, (tile_place){row, 0, 1, PANEL_VECTORS}, totals + row);
+    MS_ASSERT(square->columns <= FITTED_COLUMNS);
+    vreal panel[FITTED_COLUMNS * PANEL_VECTORS];
+    vreal rows[FITTED_COLUMNS];
+    scale_chunk(panel, square->j_chunk, square->columns, 0, PANEL_VECTORS);
+    for (int64_t row = square->begin; row < square->end; row++) {
+        if (row == square->begin || row % LANES == 0)
+            scale_chunk(rows, square->i_chunk, square->columns, row - row % LANES, 1);
+        vreal totals[1][PANEL_VECTORS] = {0};
+        fit_row(square, row, rows, panel, totals[0]);
+        keep_tile(MS_TERM_CHAIN, square, (tile_place){row, 0, 1, PANEL_VECTORS}, totals);
+    }
 }
 #endif
 
@@ -117,10 +124,7 @@ static void add_square(const ms_square *square) {
         break;
 #if MS_REAL_BITS == 32
     case MS_TERM_CHAIN:
-        if (takes_short_fit(square))
-            add_fitted_tiles(square);
-        else if (square->last)
-            add_strips(square);
+        add_fitted_tiles(square);
         break;
 #endif
     default:

@@ -266,16 +266,27 @@ static uint64_t distances_in_fixed_units(const ms_square *square, int64_t row, u
     return lanes & (~served | panel_lanes(masks));
 }
 
-MS_INLINE bool takes_short_fit(const ms_square *square) {
-    return square->term == MS_TERM_CHAIN && *(const real *)square->i.norms == 0 &&
-           *(const real *)square->j.norms == 0;
+MS_INLINE vreal both_norms(const ms_square *square, int64_t row, int64_t v) {
+    return ((const real *)square->i.norms)[row] +
+           vr_load((const real *)square->j.norms + v * LANES);
+}
+
+/* The pairs of a row that take the short fit: those of two moderate rows. */
+MS_INLINE uint64_t fitted_lanes(const ms_square *square, int64_t row) {
+    if (square->term != MS_TERM_CHAIN)
+        return 0;
+    vmask moderate[PANEL_VECTORS];
+    for (int v = 0; v < PANEL_VECTORS; v++)
+        moderate[v] = both_norms(square, row, v) == 0;
+    return panel_lanes(moderate);
 }
 
 /* Finds the lanes that no tile did: first plainly, unless a tile has tried that, then scaled. */
 static MS_NOINLINE void strip_distances(const ms_square *square, int64_t row, uint64_t lanes) {
     const ms_metric *metric = square->job->metric;
-    if (square->gram || (metric->term == MS_TERM_CHAIN && !takes_short_fit(square)))
-        lanes = direct_distances(square, row, lanes);
+    const uint64_t untried = lanes & ~fitted_lanes(square, row);
+    if (untried && (square->gram || metric->term == MS_TERM_CHAIN))
+        lanes = (lanes ^ untried) | direct_distances(square, row, untried);
     if (lanes && metric->high_unit > 0)
         lanes = distances_in_fixed_units(square, row, lanes);
     if (lanes)

@@ -34,16 +34,16 @@ typedef struct lookahead {
     uintptr_t step;
 } lookahead;
 
-MS_INLINE vreal both_norms(const ms_square *square, int64_t row, int64_t v) {
-    return ((const real *)square->i.norms)[row] +
-           vr_load((const real *)square->j.norms + v * LANES);
+/* Whether a total holds only from a share of its rows' norms. */
+MS_INLINE bool is_guarded(ms_term term) {
+    return ms_term_is_gram(term) || term == MS_TERM_CHAIN;
 }
 
 MS_INLINE safe_range tile_range(ms_term term, const ms_square *square) {
     const ms_metric *metric = square->job->metric;
-    const double low = ms_term_is_gram(term) || term == MS_TERM_CHAIN ? metric->shortcut_low
-                       : square->tame                                 ? 0
-                                                                      : metric->safe_low;
+    const double low = is_guarded(term) ? metric->shortcut_low
+                       : square->tame   ? 0
+                                        : metric->safe_low;
     return (safe_range){vr_splat((real)low), vr_splat((real)metric->safe_high)};
 }
 
@@ -55,7 +55,7 @@ static MS_NOINLINE void repair_tile(const ms_square *square, tile_place t,
         uint64_t lanes = 0;
         for (int v = 0; v < t.width; v++) {
             vmask unsafe = is_unsafe(range, totals[r][v]);
-            if (square->gram)
+            if (is_guarded(square->term))
                 unsafe |= fails_guard(totals[r][v], both_norms(square, t.row + r, t.vector + v),
                                       vr_splat((real)metric->guard));
             lanes |= vr_lanes_set(unsafe) << ((t.vector + v) * LANES);
@@ -69,7 +69,7 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
                            vreal totals[][PANEL_VECTORS]) {
     const ms_metric *metric = square->job->metric;
     const safe_range range = tile_range(term, square);
-    const vreal guard = vr_splat(ms_term_is_gram(term) ? (real)metric->guard : 0);
+    const vreal guard = vr_splat(is_guarded(term) ? (real)metric->guard : 0);
     vreal least = range.low;
     vreal most = range.high;
     vmask unsafe = {0};
@@ -81,7 +81,7 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
             vreal total = totals[r][v];
             if (term == MS_TERM_PRODUCT)
                 total = vr_fma(total, vr_splat(-2), both_norms(square, t.row + r, t.vector + v));
-            if (ms_term_is_gram(term))
+            if (is_guarded(term))
                 unsafe |= fails_guard(total, both_norms(square, t.row + r, t.vector + v), guard);
             if (term == MS_TERM_BITS && metric->of_union)
                 total = (total + total) /

@@ -37,6 +37,7 @@ static const struct recipe {
     {MEDIAN, MS_SELECT_ROWS, MIDSPAN_FLOAT32, {1000, 200}, 0, 0},
     {KTHVALUE, MS_SELECT_ROWS, MIDSPAN_INT64, {100, 2000}, 0, 1},
     {KTHVALUE, MS_SELECT_STREAM, MIDSPAN_FLOAT64, {1, 200000}, 0, 1},
+    {QUANTILE, MS_SELECT_STREAM, MIDSPAN_FLOAT32, {1, 200000}, 0, 1},
     {CDIST, ANY, MIDSPAN_FLOAT32, {280, 70}, 2, 0},
     {NEAREST, ANY, MIDSPAN_FLOAT32, {300, 40}, 2, 0},
     {WITHIN, ANY, MIDSPAN_FLOAT32, {900, 2}, 2, 0},
@@ -93,6 +94,12 @@ void open_job(job *j, int number, int threads) {
         else
             j->request.tensors[OTHER] = &j->tensors[X];
         j->request.metric = r->operation == CDIST ? MIDSPAN_CORRELATION : MIDSPAN_MINKOWSKI;
+    } else if (r->operation == QUANTILE) {
+        static const double tenths[] = {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1};
+        j->request.q = tenths;
+        j->shape[0] = j->request.q_count = sizeof tenths / sizeof *tenths;
+        j->shape[1] = j->slices;
+        add_tensor(j, OUT, r->dtype, 2, j->shape);
     } else if (is_selection(r->operation)) {
         add_tensor(j, OUT, r->dtype, 1, &j->slices);
         add_tensor(j, INDICES, MIDSPAN_INT64, 1, &j->slices);

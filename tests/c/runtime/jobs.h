@@ -4,7 +4,7 @@
 
 #include "support/request.h"
 
-enum { JOB_COUNT = 27 };
+enum { JOB_COUNT = 28 };
 
 /* A request with outputs of its own. It points into itself, so it must not be copied. */
 typedef struct job {

@@ -33,7 +33,8 @@ static void run_and_check(const job *j, const midspan_plan *plan) {
     const guarded space = guarded_alloc(midspan_plan_workspace_size(plan), GUARD_AFTER);
     assert_int_equal(request_run(&j->request, plan, space.data, space.size), MIDSPAN_OK);
     guarded_free(space);
-    for (int64_t i = 0; is_selection(j->request.operation) && i < j->slices; i++) {
+    const bool indexed = is_selection(j->request.operation) && j->request.tensors[INDICES];
+    for (int64_t i = 0; indexed && i < j->slices; i++) {
         int64_t index;
         memcpy(&index, (char *)j->tensors[INDICES].data + i * 8, sizeof index);
         assert_in_range(index, 0, j->tensors[X].shape[*j->request.axes] - 1);

@@ -1,4 +1,5 @@
 /* Plans and workspaces, through the public functions. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "support/guarded.h"
@@ -19,11 +20,12 @@ typedef struct call {
     int64_t length;
     int axis;
     midspan_execution execution;
+    double p;
 } call;
 
 static call new_call(bool pdist) {
     memset(actual, 0, sizeof actual);
-    return (call){pdist, {ROWS, COLUMNS}, pdist ? PAIRS : ROWS, 1, {.threads = 3}};
+    return (call){pdist, {ROWS, COLUMNS}, pdist ? PAIRS : ROWS, 1, {.threads = 3}, 2};
 }
 
 /* Plans if `result` is null, and otherwise makes the one call. */
@@ -33,8 +35,8 @@ static midspan_status submit(const call *job, midspan_plan **plan, void *result)
     const midspan_pdist_options distance = {.execution = job->execution};
     const midspan_select_options select = {&job->axis, 1, .execution = job->execution};
     if (job->pdist)
-        return result ? midspan_pdist(&x, 2, &out, &distance)
-                      : midspan_plan_pdist(plan, &x, 2, &out, &distance);
+        return result ? midspan_pdist(&x, job->p, &out, &distance)
+                      : midspan_plan_pdist(plan, &x, job->p, &out, &distance);
     return result ? midspan_median(&x, &out, NULL, &select)
                   : midspan_plan_median(plan, &x, &out, NULL, &select);
 }
@@ -104,13 +106,13 @@ TEST(failed_planning_leaves_a_null_plan) {
 }
 
 /* The limits in docs/semantics.md. Planning touches no data, so the shapes can be large. */
-static void expect_small_workspace(bool pdist, int64_t rows, int64_t columns, int axis) {
+static void expect_small_workspace(bool pdist, int64_t rows, int64_t columns, int axis, double p) {
     enum { MIB = 1 << 20 };
     const int64_t bytes = rows * columns * (int64_t)sizeof(float);
     const int64_t eighth = bytes / 8 > 16 * MIB ? bytes / 8 : 16 * MIB;
     const int64_t length = pdist ? rows * (rows - 1) / 2 : axis ? rows : columns;
     for (int threads = 1; threads <= 64; threads *= 8) {
-        const call job = {pdist, {rows, columns}, length, axis, {.threads = threads}};
+        const call job = {pdist, {rows, columns}, length, axis, {.threads = threads}, p};
         midspan_plan *plan;
         assert_int_equal(submit(&job, &plan, NULL), MIDSPAN_OK);
         const int64_t size = (int64_t)midspan_plan_workspace_size(plan);
@@ -125,9 +127,11 @@ static void expect_small_workspace(bool pdist, int64_t rows, int64_t columns, in
 TEST(workspaces_stay_within_the_stated_limits) {
     for (int64_t rows = 1; rows < 1 << 28; rows += 1 + rows / 2)
         for (int64_t columns = 1; rows * columns < 1LL << 34; columns += 1 + columns / 2) {
-            expect_small_workspace(true, rows, columns, 0);
-            expect_small_workspace(false, rows, columns, 0);
-            expect_small_workspace(false, rows, columns, 1);
+            expect_small_workspace(true, rows, columns, 0, 2);
+            expect_small_workspace(true, rows, columns, 0, 1.7);
+            expect_small_workspace(true, rows, columns, 0, INFINITY);
+            expect_small_workspace(false, rows, columns, 0, 0);
+            expect_small_workspace(false, rows, columns, 1, 0);
         }
 }
 
