@@ -63,10 +63,11 @@ static int64_t tracks_of(const ms_gradient_plan *plan, bool forced) {
     const int64_t affordable =
         MOST_TRACK_BYTES / ms_saturating_add(plan->track_share_bytes, plan->copy_bytes) + 1;
     const int64_t slabs = ms_ceil_div(pairs->a.rows, MS_GRADIENT_ROWS);
-    return !forced && plan->work_ns < LEAST_TRACKED_NS
-               ? 1
-               : ms_min(ms_min(ms_ceil_div(WANTED_TASKS, tasks), affordable),
-                        ms_min(slabs, MS_MOST_TRACKS));
+    if (!forced && plan->work_ns < LEAST_TRACKED_NS)
+        return 1;
+    const int64_t most =
+        ms_min(ms_min(ms_ceil_div(WANTED_TASKS, tasks), affordable), MS_MOST_TRACKS);
+    return ms_ceil_div(slabs, ms_ceil_div(slabs, most)); /* no more than those rounds need */
 }
 
 static void set_ratio_power(ms_ratio_power *power, double exponent, bool drops_tiny, bool wide) {
