@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* Groups of columns order the sample's sums, so they follow from the shape alone. */
 enum { LEAST_GROUP_COLUMNS = 256, MOST_GROUPS = 128 };
@@ -78,6 +79,10 @@ static bool try_outliers(trial_run *shared, ms_gram *gram) {
         for (int j = i + 1; j < MS_GRAM_SAMPLE_ROWS; j++)
             least = fmin(least, shared->trials->sums[i][j]);
     gram->unit = least * margin / 2;
+    /* A mean this near 0 is mostly the sample's own error, which only adds outliers. */
+    if (shared->trials->offset < 1.5 * shared->trials->spread / MS_GRAM_SAMPLE_ROWS)
+        memset(gram->centre, 0,
+               (size_t)(shared->rows.columns * shared->run->plan->kernels->real_size));
     return gram->unit > 0 && run_trial(shared) &&
            rarity * shared->trials->outliers <= MS_GRAM_SAMPLE_ROWS * shared->rows.columns;
 }

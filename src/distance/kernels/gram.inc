@@ -127,7 +127,7 @@ MS_INLINE void centre_columns_as(bool fixed_point, real *to, ms_columns panel, c
 
 static void centre_chunk(const ms_square *square, int64_t column, ms_columns chunk, void *to) {
     if (square->term == MS_TERM_OUTLIERS)
-        mark_outliers(to, chunk, square->gram, column, square->columns);
+        list_outliers(to, chunk, square->gram, column, square->columns);
     else if (square->term == MS_TERM_LARGER)
         centre_columns_as(true, to, chunk, square->gram, column, square->columns);
     else

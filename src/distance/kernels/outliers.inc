@@ -5,10 +5,11 @@
 
 #include "distance/kernels/strip.inc"
 
-/* What stands for the centred copy of a panel's chunk: a bit for each value that is further out. */
+/* What stands for the centred copy of a panel's chunk: each row's columns that are further out. */
 typedef struct outliers {
     ms_columns chunk;
-    real_bits words[MS_LONGEST_CHUNK / WORD_BITS][PANEL];
+    uint8_t counts[PANEL];
+    uint8_t columns[PANEL][MS_LONGEST_CHUNK];
 } outliers;
 
 /* NaN counts, as it may have to reach the result. */
@@ -16,9 +17,10 @@ MS_INLINE vmask is_outlier(const ms_gram *gram, int64_t column, vreal values) {
     return ~(vr_abs(values - ((const real *)gram->centre)[column]) <= (real)gram->unit);
 }
 
-static void mark_outliers(outliers *restrict found, ms_columns chunk, const ms_gram *gram,
+static void list_outliers(outliers *restrict found, ms_columns chunk, const ms_gram *gram,
                           int64_t first, int64_t count) {
     found->chunk = chunk;
+    real_bits words[MS_LONGEST_CHUNK / WORD_BITS][PANEL]; /* a bit for each value */
     for (int64_t word = 0; word < MS_LONGEST_CHUNK / WORD_BITS; word++) {
         vbits bits[PANEL_VECTORS] = {0};
         for (int64_t at = ms_min((word + 1) * WORD_BITS, count) - 1; at >= word * WORD_BITS; at--) {
@@ -28,7 +30,18 @@ static void mark_outliers(outliers *restrict found, ms_columns chunk, const ms_g
                 bits[v] +=
                     bits[v] - (vbits)is_outlier(gram, first + at, vr_load(values + v * LANES));
         }
-        memcpy(found->words[word], bits, sizeof bits);
+        memcpy(words[word], bits, sizeof bits);
+    }
+    for (int row = 0; row < PANEL; row++) {
+        uint8_t *to = found->columns[row];
+        for (int start = 0; start < MS_LONGEST_CHUNK; start += 64) {
+            uint64_t marks = 0; /* as many as fit, since the end of their loop is mispredicted */
+            for (int shift = 0; shift < 64; shift += WORD_BITS)
+                marks |= (uint64_t)words[(start + shift) / WORD_BITS][row] << shift;
+            for (; marks; marks &= marks - 1)
+                *to++ = (uint8_t)(start + __builtin_ctzll(marks));
+        }
+        found->counts[row] = (uint8_t)(to - found->columns[row]);
     }
 }
 
@@ -38,20 +51,13 @@ MS_INLINE void outlying_strip(ms_term term, const outliers *own, int64_t row, ms
     const ms_columns chunk = own->chunk;
     const int64_t size = sizeof(real);
     vreal largest[PANEL_VECTORS] = {0};
-    for (int64_t first = 0; first < MS_LONGEST_CHUNK; first += 64) {
-        uint64_t columns = 0;
-        for (int shift = 0; shift < 64; shift += WORD_BITS)
-            columns |= (uint64_t)own->words[(first + shift) / WORD_BITS][row] << shift;
-        const char *values = (const char *)chunk.values + (first * chunk.step + row) * size;
-        const char *panel = (const char *)other.values + first * other.step * size;
-        for (; columns; columns &= columns - 1) {
-            const int64_t column = __builtin_ctzll(columns);
-            const vreal a = vr_splat(*(const real *)(values + column * (chunk.step * size)));
-            const char *b = panel + column * (other.step * size);
-            MS_UNROLL
-            for (size_t v = 0; v < PANEL_VECTORS; v++)
-                largest[v] = add_term(term, largest[v], a, vr_load(b + v * sizeof(vreal)));
-        }
+    const char *values = (const char *)chunk.values + row * size;
+    for (const uint8_t *at = own->columns[row], *end = at + own->counts[row]; at < end; at++) {
+        const vreal a = vr_splat(*(const real *)(values + *at * (chunk.step * size)));
+        const char *b = (const char *)other.values + *at * (other.step * size);
+        MS_UNROLL
+        for (size_t v = 0; v < PANEL_VECTORS; v++)
+            largest[v] = add_term(term, largest[v], a, vr_load(b + v * sizeof(vreal)));
     }
     MS_UNROLL
     for (int v = 0; v < PANEL_VECTORS; v++)

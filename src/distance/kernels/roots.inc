@@ -19,8 +19,13 @@ static MS_NOINLINE vreal higher_root(vreal total, double inverse_p) {
     return vr_select(total > 0, vr_scale(vr_exp2_rest(log.rest), log.whole), total);
 }
 
+/* Such a total is never out of range. */
+MS_INLINE bool is_count(ms_term term) {
+    return term == MS_TERM_UNEQUAL || term == MS_TERM_UNEQUAL_BITS || term == MS_TERM_BITS;
+}
+
 MS_INLINE vreal plain_root(ms_term term, bool squared, real divisor, vreal total) {
-    if (term == MS_TERM_UNEQUAL || term == MS_TERM_UNEQUAL_BITS || term == MS_TERM_BITS)
+    if (is_count(term))
         return divisor != 0 ? total / divisor : total;
     if (term == MS_TERM_POWER_2 || term == MS_TERM_PRODUCT)
         return squared ? total : vr_sqrt(total);

@@ -11,6 +11,23 @@ MS_INLINE void add_tiles(ms_term term, const ms_square *square) {
         add_tile(term, square, (tile_place){row, 0, height, PANEL_VECTORS}, (lookahead){0});
 }
 
+MS_INLINE void add_narrow_tile(const ms_square *square, tile_place t) {
+    tile_totals totals;
+    sum_tile(MS_TERM_POWER_2, square, t, (lookahead){0}, totals);
+    /* A row's distance from itself is not wanted, and as a 0 it would call for a repair. */
+    if (square->i.values == square->j.values) {
+        vreal partners;
+        MS_UNROLL
+        for (int lane = 0; lane < LANES; lane++)
+            partners[lane] = (real)lane;
+        partners += (real)(t.vector * LANES - t.row);
+        MS_UNROLL
+        for (int r = 0; r < t.height; r++)
+            totals[r][0] += vr_keep(partners == (real)r, vr_splat(1));
+    }
+    keep_tile(MS_TERM_POWER_2, square, t, totals);
+}
+
 /* In a small input, half of all vectors hold no wanted pair, and these tiles skip them. Only the
  * usual norm is worth the code. */
 static void add_narrow_tiles(const ms_square *square) {
@@ -21,8 +38,7 @@ static void add_narrow_tiles(const ms_square *square) {
             wanted |= wanted_lanes(square, row + r);
         for (int64_t vector = 0; wanted; vector++, wanted >>= LANES)
             if (wanted & (((uint64_t)1 << LANES) - 1))
-                add_tile(MS_TERM_POWER_2, square, (tile_place){row, vector, height, 1},
-                         (lookahead){0});
+                add_narrow_tile(square, (tile_place){row, vector, height, 1});
     }
 }
 

@@ -110,7 +110,8 @@ MS_INLINE void finish_tile(ms_term term, const ms_square *square, tile_place t,
                                            : plain_root(term, squared, divisor, kept[r][v]));
         }
     }
-    if (MS_UNLIKELY(vr_lanes_set(unsafe | (least < range.low) | (most > range.high))))
+    if (!is_count(term) &&
+        MS_UNLIKELY(vr_lanes_set(unsafe | (least < range.low) | (most > range.high))))
         repair_tile(square, t, (const vreal(*)[PANEL_VECTORS])kept);
 }
 
