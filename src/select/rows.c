@@ -15,16 +15,21 @@ enum {
     SPARE_ROWS = 2, /* for the rounds of select() */
 };
 
+static int64_t rows_bytes(const ms_select_plan *plan, int64_t group, int64_t pitch) {
+    return SPARE_ROWS * pitch * plan->source.type.size +
+           ms_key_rows_bytes(&plan->source, group, pitch);
+}
+
 static bool suits(const ms_select_plan *plan) {
     const int64_t threads = plan->threads;
     const int64_t row_bytes = plan->question.length * plan->source.type.size;
     const int64_t group = ms_min(plan->group, MS_CACHE_LINE / plan->source.type.size);
-    const int64_t flag_bytes = group * plan->question.length * ms_masks_in(&plan->source);
     const bool screened = ms_reads_columns(&plan->source) && plan->question.ranks == 1 &&
                           !plan->question.indexed && !plan->question.deviations;
-    if (row_bytes > (screened ? COLUMN_BYTES : ms_min(ROW_BYTES, ROW_GROUP_BYTES / group)) ||
-        (group + SPARE_ROWS) * row_bytes + flag_bytes >
-            MS_WORKSPACE_PER_THREAD + MS_FREE_WORKSPACE / threads)
+    if (row_bytes > (screened ? COLUMN_BYTES : ms_min(ROW_BYTES, ROW_GROUP_BYTES / group)))
+        return false;
+    if (rows_bytes(plan, group, ms_row_pitch(plan, plan->question.length)) >
+        MS_WORKSPACE_PER_THREAD + MS_FREE_WORKSPACE / threads)
         return false;
     return group * row_bytes <= SHARED_ROW_BYTES ||
            plan->source.layout.slices >= 2 * group * threads;
@@ -32,9 +37,7 @@ static bool suits(const ms_select_plan *plan) {
 
 static void reserve_rows(ms_select_plan *plan, midspan_plan *owner) {
     plan->pitch = ms_row_pitch(plan, plan->question.length);
-    ms_reserve_for_workers(plan, owner,
-                           SPARE_ROWS * plan->pitch * plan->source.type.size +
-                               ms_key_rows_bytes(&plan->source, plan->group, plan->pitch));
+    ms_reserve_for_workers(plan, owner, rows_bytes(plan, plan->group, plan->pitch));
 }
 
 void ms_plan_lone_row(ms_select_plan *plan, midspan_plan *owner) {

@@ -6,7 +6,7 @@
 enum {
     /* On 2^24 elements, blocks of 16 KiB were up to 20% quicker than blocks of 4. */
     BLOCK_BYTES = 16 << 10,
-    GROUP_BLOCK_BYTES = 256 << 10,
+    GROUP_BLOCK_BYTES = 256 << 10, /* with their masks */
     /* For each thread: about a millisecond of work between the waits for all. */
     BATCH_BYTES = 16 << 20,
     /* Of a thread's share of the workspace, what its blocks leave free. */
@@ -108,8 +108,10 @@ static int64_t group_within(const ms_select_plan *plan, int64_t batch) {
 }
 
 ms_stream_cut ms_cut_stream(const ms_select_plan *plan, int64_t group, int64_t elements) {
-    const int64_t bytes = ms_min(BLOCK_BYTES, GROUP_BLOCK_BYTES / group);
-    const int64_t block = bytes / MS_CACHE_LINE * MS_CACHE_LINE / plan->source.type.size;
+    const int64_t size = plan->source.type.size;
+    const int64_t group_bytes = GROUP_BLOCK_BYTES * size / (size + ms_masks_in(&plan->source));
+    const int64_t bytes = ms_min(BLOCK_BYTES, group_bytes / group);
+    const int64_t block = bytes / MS_CACHE_LINE * MS_CACHE_LINE / size;
     /* A task has a fixed cost for each slice. */
     const int64_t task = ms_task_elements(plan, elements) * ms_min(group, 2);
     return (ms_stream_cut){group, block, ms_row_pitch(plan, block),

@@ -196,7 +196,8 @@ static int64_t any_size(int bits) {
 TEST(masks_and_ranks_keep_to_the_workspace_of_a_median) {
     static const midspan_dtype types[] = {MIDSPAN_UINT8, MIDSPAN_FLOAT16, MIDSPAN_FLOAT32,
                                           MIDSPAN_INT64};
-    for (int round = 0; round < 20000; round++) {
+    seed = 1; /* whatever the earlier tests drew */
+    for (int round = 0; round < 300000; round++) {
         call c;
         const job asked = {{any_size(22), any_size(round % 3 ? 14 : 34)},
                            .q_count = any_size(11) - 1};
